@@ -1,0 +1,1 @@
+"""Clustering estimators that follow scikit-learn's contract."""

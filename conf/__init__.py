@@ -1,0 +1,1 @@
+"""Hydra groups: dataset, scaler, algorithm and experiment."""

@@ -1,0 +1,1 @@
+"""What algorithms and indices share: neighbours, spanning trees and pairwise passes."""

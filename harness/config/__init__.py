@@ -1,0 +1,1 @@
+"""From Hydra's groups and overrides to frozen settings."""

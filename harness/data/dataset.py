@@ -1,0 +1,46 @@
+"""A table that is ready to cluster."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clusterboard.geometry.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The n rows that are fitted, and what is needed to report on all rows of the input."""
+
+    name: str
+    X: Floats
+    """(n, d), finite, in original units."""
+    features: tuple[str, ...]
+    """The d column names; an encoded category gives one for each level."""
+    weights: Floats
+    """(d,) factors applied after scaling, so that an encoded category weighs as one feature."""
+    kept: Bools
+    """For each input row, whether it is among the n."""
+    references: tuple[Ints, ...] = ()
+    """Equally valid reference labellings of the n rows, from 0; -1 is noise or unknown."""
+    classes: tuple[str, ...] = ()
+    """The names of the first reference's classes."""
+    ids: pd.Series | None = None
+    """The ID column as text, named, for each input row."""
+    descriptors: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Columns that describe the n rows and are not clustered."""
+    reading: dict[str, Any] = field(default_factory=dict)
+    """How the input was read, as plain JSON data."""
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of all that decides a run's result: values, weights and references."""
+        content = sha256(repr(self.X.shape).encode())
+        for values in (self.X, self.weights):
+            content.update(np.ascontiguousarray(values, dtype="<f8"))
+        for reference in self.references:
+            content.update(np.ascontiguousarray(reference, dtype="<i8"))
+        return content.hexdigest()[:32]

@@ -1,0 +1,1 @@
+"""Fitting and scoring batches of runs in killable processes."""
