@@ -1,0 +1,100 @@
+"""Where rows fall in the PCA view, and which of them are drawn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.space import Space
+
+DRAWN_ROWS = 4000
+
+
+def sample_rows(n: int, limit: int) -> Ints:
+    """At most `limit` of n rows, in a fixed random order so that no group hides another."""
+    return np.random.default_rng(0).choice(n, min(n, limit), replace=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """The first three principal components of a space, or as many as it has."""
+
+    mean: Floats
+    directions: Floats
+    """(d, c), c ≤ 3."""
+    shares: Floats
+    """(c,) of the total variance."""
+    rows: Ints
+    """The sample that is drawn."""
+
+    def place(self, points: Floats) -> Floats:
+        """(m, max(c, 2)) coordinates. One feature gets heights in [0, 1) that spread its rows."""
+        placed = (points - self.mean) @ self.directions
+        if len(self.shares) > 1:
+            return placed
+        golden = (np.sqrt(5) - 1) / 2
+        return np.column_stack([placed, (0.5 + golden * np.arange(len(points))) % 1])
+
+    def title(self, component: int) -> str:
+        """The label of an axis."""
+        if component >= len(self.shares):
+            return "one feature: rows are spread out"
+        return f"PC{component + 1} ({self.shares[component]:.1%} of variance)"
+
+    def drawn(self, labels: Ints) -> Ints:
+        """The sample with noise first, then the rows of clusters that it would all but miss."""
+        rows = self.rows[np.argsort(labels[self.rows] >= 0, kind="stable")]
+        if len(rows) == len(labels):
+            return rows
+        rare = np.bincount(labels + 1) * len(rows) < 5 * len(labels)
+        rare[0] = False
+        return np.concatenate([rows, np.flatnonzero(rare[labels + 1])[:DRAWN_ROWS]])
+
+
+def project(space: Space) -> Projection:
+    """The space's principal components; call through `space.shared`."""
+    mean = space.X.mean(axis=0)
+    centred = space.X - mean
+    if centred.shape[1] > len(centred):
+        _, singular, across = np.linalg.svd(centred, full_matrices=False)
+        variances, directions = singular**2, across.T
+    else:
+        variances, directions = (part[..., ::-1] for part in np.linalg.eigh(centred.T @ centred))
+    directions = directions[:, :3]
+    leading = directions[np.abs(directions).round(9).argmax(axis=0), range(directions.shape[1])]
+    shares = np.maximum(variances[:3], 0) / (variances.sum() or 1)
+    return Projection(
+        mean, directions * np.sign(leading), shares, sample_rows(len(centred), DRAWN_ROWS)
+    )
+
+
+def view_limits(values: Floats) -> tuple[float, float]:
+    """The range of an axis. Far outliers, which would squeeze all else to a dot, lie outside."""
+    low, high = np.quantile(values, [0.01, 0.99])
+    reach = (high - low) or np.inf
+    low, high = max(values.min(), low - reach), min(values.max(), high + reach)
+    margin = 0.04 * (high - low) if high - low > 1e-9 else 1.0
+    return float(low - margin), float(high + margin)
+
+
+def name_places(points: Floats, labels: Ints, k: int) -> Floats:
+    """(k, 2) each cluster's point nearest to its mean, which suits rings too; NaN if it has none."""
+    points, labels = points[labels >= 0], labels[labels >= 0]
+    sizes = np.maximum(np.bincount(labels, minlength=k), 1)
+    gaps = sum((axis - (np.bincount(labels, axis, k) / sizes)[labels]) ** 2 for axis in points.T)
+    least = np.full(k, np.inf)
+    np.minimum.at(least, labels, gaps)
+    nearest = gaps == least[labels]
+    places = np.full((k, 2), np.nan)
+    places[labels[nearest]] = points[nearest]
+    return places
+
+
+def silhouette_bars(values: Floats, labels: Ints, count: int) -> tuple[Floats, Ints]:
+    """`count` evenly spaced rows of the silhouette diagram: by cluster, noise last, then falling."""
+    last = labels.max() + 1
+    # Silhouettes lie in [-1, 1], so one sort of these keys orders by cluster and then by value.
+    keys = np.sort(4.0 * np.where(labels < 0, last, labels) - values)
+    keys = keys[((np.arange(count) + 0.5) * len(keys) / count).astype(np.int64)]
+    groups = np.rint(keys / 4).astype(np.int64)
+    return 4.0 * groups - keys, np.where(groups == last, -1, groups)

@@ -1,0 +1,113 @@
+"""The two plots that every run stores, stamped onto axes that are drawn once for the dataset."""
+
+import numpy as np
+
+from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.space import Space
+from clusterboard.harness.figures import raster
+from clusterboard.harness.figures.colours import colour_numbers
+from clusterboard.harness.figures.projection import (
+    name_places,
+    project,
+    silhouette_bars,
+    view_limits,
+)
+from clusterboard.harness.figures.raster import BOTTOM, LEFT, RIGHT, TOP, WIDTH, Pixels, Scale
+from clusterboard.harness.findings import Fit
+
+NAMED_CLUSTERS = 60
+_HEADLINE = 14
+
+
+class RunPlotter:
+    """Plots of any fit of one dataset, in its scoring space."""
+
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._view = space.shared(project)
+        points = self._view.place(space.X)
+        self._x = Scale(*view_limits(points[:, 0]), LEFT + 4, RIGHT - 4)
+        self._y = Scale(*view_limits(points[:, 1]), BOTTOM - 4, TOP + 4)
+        self._pixels = self._to_pixels(points)
+        self._dot, self._rim = _dot(2.6 if len(points) <= 1500 else 1.7)
+        flat = len(self._view.shares) == 1
+        self._pca_axes = raster.axes(
+            self._x, self._view.title(0), None if flat else self._y, self._view.title(1)
+        )
+        ends = [(self._x.low, self._y.low), (self._x.high, self._y.high)]
+        if ((points[:, :2] < ends[0]) | (points[:, :2] > ends[1])).any():
+            raster.write(self._pca_axes, "far rows at the edge", WIDTH, raster.HEIGHT - 14, align=1)
+        self._width = Scale(-1, 1, LEFT + 1, RIGHT - 1)
+        self._silhouette_axes = raster.axes(self._width, "Silhouette", None, "Rows, by cluster")
+
+    def plots(self, fit: Fit, scored_rows: Ints | None) -> dict[str, bytes]:
+        """PNGs by file name. `scored_rows` are the rows of `fit.silhouettes`, unless all are."""
+        numbers = colour_numbers(self._space, fit.labels)
+        colours = np.append(raster.FIRST_COLOUR + numbers, raster.NOISE_INDEX)
+        scored = fit.labels if scored_rows is None else fit.labels[scored_rows]
+        return {
+            "pca.png": raster.encode(self._pca(fit, colours)),
+            "silhouette.png": raster.encode(self._silhouette(fit.silhouettes, scored, colours)),
+        }
+
+    def _to_pixels(self, points: Floats) -> Ints:
+        return np.column_stack([self._x.pixels(points[:, 0]), self._y.pixels(points[:, 1])])
+
+    def _pca(self, fit: Fit, colours: Ints) -> Pixels:
+        image, k = self._pca_axes.copy(), len(colours) - 1
+        rows = self._view.drawn(fit.labels)
+        pixels, labels = self._pixels[rows], fit.labels[rows]
+        spots = (pixels[:, 0] + WIDTH * pixels[:, 1])[:, None]
+        shades = colours[labels].astype(np.uint8)[:, None]
+        image.ravel()[spots + self._rim] = shades + raster.TINT
+        image.ravel()[spots + self._dot] = shades
+        if fit.landmarks is None:
+            places = name_places(pixels.astype(np.float64), labels, k)
+        else:
+            places = self._to_pixels(self._view.place(fit.landmarks[:k])).astype(np.float64)
+            raster.write(image, "numbers mark centres", RIGHT, _HEADLINE, align=1)
+        for cluster, (x, y) in reversed(list(enumerate(places[:NAMED_CLUSTERS].tolist()))):
+            if not np.isnan(x):
+                patch = raster.badge(cluster, int(colours[cluster]))
+                raster.paste(image, patch, int(x) - patch.shape[1] // 2, int(y) - len(patch) // 2)
+        raster.write(image, headline(fit.labels), LEFT, _HEADLINE, align=0)
+        return image
+
+    def _silhouette(self, values: Floats | None, labels: Ints, colours: Ints) -> Pixels:
+        if values is None:
+            image = raster.blank()
+            message = "The silhouette is not defined for this partition."
+            raster.write(image, message, WIDTH // 2, raster.HEIGHT // 2)
+            return image
+        image = self._silhouette_axes.copy()
+        widths, owners = silhouette_bars(values, labels, BOTTOM - TOP)
+        zero, mean = self._width.pixels([0, values.mean()]).tolist()
+        ends = self._width.pixels(widths).tolist()
+        for row, (end, colour) in enumerate(zip(ends, colours[owners].tolist(), strict=True), TOP):
+            image[row, min(zero, end) : max(zero, end) + 1] = colour
+        image[TOP:BOTTOM:2, mean] = raster.INK
+        for cluster, first, count in zip(
+            *np.unique(owners, return_index=True, return_counts=True), strict=True
+        ):
+            if count >= 13:
+                name = "noise" if cluster < 0 else str(cluster)
+                raster.write(image, name, LEFT + 6, TOP + first + count // 2, align=0)
+        raster.write(image, f"Mean silhouette {values.mean():.3f} (dotted)", LEFT, _HEADLINE, 0)
+        return image
+
+
+def headline(labels: Ints) -> str:
+    """The number of clusters and the share of noise, in words."""
+    k, noise = int(labels.max()) + 1, np.count_nonzero(labels < 0) / len(labels)
+    text = f"{k} cluster{'' if k == 1 else 's'}"
+    if noise:
+        text += f", {f'{noise:.1%}' if noise >= 0.001 else '<0.1%'} noise (grey)"
+    return text
+
+
+def _dot(radius: float) -> tuple[Ints, Ints]:
+    """The offsets, in the flattened image, of a dot's solid pixels and of its paler rim."""
+    down, across = np.mgrid[-3:4, -3:4]
+    distance, offsets = np.hypot(down, across), down * WIDTH + across
+    solid = distance <= radius - 0.35
+    return offsets[solid], offsets[~solid & (distance <= radius + 0.3)]
