@@ -1,0 +1,31 @@
+"""The one sample of rows on which quadratic and tree-based indices of a large table are scored."""
+
+import numpy as np
+
+from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.space import Space
+from clusterboard.metrics.catalogue import Outcomes
+
+EXACT_LIMIT = 30_000
+SAMPLE_SIZE = 20_000
+
+
+def scored_rows(n_rows: int) -> Ints | None:
+    """Ascending row numbers that depend on `n_rows` alone, or None if all rows are scored."""
+    if n_rows <= EXACT_LIMIT:
+        return None
+    return np.sort(np.random.default_rng(0).choice(n_rows, SAMPLE_SIZE, replace=False))
+
+
+def sample_space(space: Space) -> Space:
+    """The scored rows of `space`, with shared structures of their own."""
+    rows = scored_rows(len(space.X))
+    return space if rows is None else Space(space.X[rows])
+
+
+def mean_with_error(name: str, per_row: Floats) -> Outcomes:
+    """The mean of at least two rows' values as `name`, and its standard error as `name_se`."""
+    n = len(per_row)
+    mean = float(per_row.sum()) / n
+    squares = float(np.square(per_row - mean).sum())
+    return {name: mean, f"{name}_se": (squares / (n * (n - 1))) ** 0.5}
