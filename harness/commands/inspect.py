@@ -1,0 +1,55 @@
+"""`clusterboard inspect`: how a file is read, and what its features look like."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.exploration import STRONG, Exploration, explore
+from clusterboard.harness.data.options import from_arguments
+from clusterboard.harness.data.reading import read_dataset, summary_lines
+from clusterboard.harness.terminal import print_table, say
+
+_PAIRS_SHOWN = 25
+_VARIANCE_SHOWN = 0.95
+
+
+def execute(args: argparse.Namespace) -> int:
+    """Print the reading of `args.file`, as tables or as JSON."""
+    dataset = read_dataset(Path(args.file), from_arguments(args))
+    figures = explore(dataset)
+    if args.json:
+        print(json.dumps(_document(dataset, figures), indent=2, allow_nan=False))
+    else:
+        _show(dataset, figures)
+    return 0
+
+
+def _document(dataset: Dataset, figures: Exploration) -> dict[str, Any]:
+    document = {"name": dataset.name, **dataset.reading, "classes": dataset.classes}
+    document["duplicates"] = figures.duplicates
+    for key in ("statistics", "correlated", "pca"):
+        frame = getattr(figures, key)
+        document[key] = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return document
+
+
+def _show(dataset: Dataset, figures: Exploration) -> None:
+    for line in summary_lines(dataset):
+        say(line)
+    columns = pd.DataFrame(dataset.reading["columns"])[["name", "role", "reason"]]
+    columns.insert(0, "position", columns.index + 1)
+    print_table(columns, "Columns")
+    print_table(figures.statistics, "Features (outliers lie more than 1.5 IQR beyond a quartile)")
+    say(f"Duplicate rows: {figures.duplicates:,}")
+    if len(figures.correlated):
+        title = f"The most strongly correlated pairs (|r| ≥ {STRONG})"
+        print_table(figures.correlated.head(_PAIRS_SHOWN), title)
+    else:
+        say(f"No pair of features has |r| ≥ {STRONG}.")
+    needed = int((figures.pca["cumulative"] < _VARIANCE_SHOWN).sum()) + 1
+    title = f"Principal components of the standardised features, up to {_VARIANCE_SHOWN:.0%}"
+    print_table(figures.pca.head(needed), title)

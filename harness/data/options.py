@@ -1,0 +1,85 @@
+"""What a user may say about how a table is read. Light to import, for the command line's sake."""
+
+import argparse
+import codecs
+from dataclasses import dataclass, fields
+
+from clusterboard.harness.errors import UserError
+
+Column = str | int
+"""A name or a 1-based position. Text is tried as a name first."""
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Overrules the reader's own findings; `None` and `()` leave a matter to the reader."""
+
+    label: Column | None = None
+    id: Column | None = None
+    drop: tuple[Column, ...] = ()
+    features: tuple[Column, ...] = ()
+    missing: tuple[str, ...] = ()
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    sheet: Column | None = None
+
+    def __post_init__(self) -> None:
+        # YAML and Python callers give one value or any kind of list.
+        for name in ("drop", "features", "missing"):
+            given = getattr(self, name)
+            listed = [given] if isinstance(given, str | int | float) else given
+            object.__setattr__(self, name, () if listed is None else tuple(listed))
+        if self.separator is not None:
+            separator = SEPARATORS.get(self.separator, str(self.separator))
+            if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+                raise UserError(
+                    f"--separator takes one character, tab or space, not {self.separator!r}."
+                )
+            object.__setattr__(self, "separator", separator)
+        if self.decimal not in (None, ".", ","):
+            raise UserError(f"--decimal takes '.' or ',', not {self.decimal!r}.")
+        if self.header not in (None, True, False):
+            raise UserError(f"header takes true or false, not {self.header!r}.")
+        try:
+            codecs.lookup(str(self.encoding or "utf-8"))
+        except LookupError:
+            raise UserError(
+                f"--encoding {self.encoding!r} is unknown. Try utf-8, utf-16 or cp1252."
+            ) from None
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add a flag for each field of `ReadOptions`."""
+    group = parser.add_argument_group("reading a table (COL is a name or a position from 1)")
+    group.add_argument("--label", metavar="COL", help="the known classes, used for scoring only")
+    group.add_argument("--id", metavar="COL", help="the column that identifies a row")
+    for flag, metavar, about in (
+        ("--drop", "COL,...", "columns to ignore"),
+        ("--features", "COL,...", "cluster on these columns only; categories are encoded"),
+        ("--missing", "TEXT,...", "further spellings of a missing value"),
+    ):
+        group.add_argument(flag, metavar=metavar, type=_split, action="extend", help=about)
+    group.add_argument("--separator", metavar="CHAR", help="one character, tab or space")
+    group.add_argument("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+    group.add_argument("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
+    group.add_argument(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether the table starts with the columns' names",
+    )
+    group.add_argument("--sheet", metavar="NAME", help="a workbook's sheet, by name or position")
+
+
+def from_arguments(args: argparse.Namespace) -> ReadOptions:
+    """The options of a command line that was parsed with `add_arguments`."""
+    return ReadOptions(**{field.name: getattr(args, field.name) for field in fields(ReadOptions)})
+
+
+def _split(text: str) -> list[str]:
+    r"""Split at commas; `\,` is a comma within a name."""
+    parts = text.replace("\\,", "\0").split(",")
+    return [part.replace("\0", ",").strip() for part in parts if part.strip()]

@@ -1,0 +1,40 @@
+"""CSV that is safe to open in a spreadsheet: no text of a user's becomes a formula."""
+
+import uuid
+from pathlib import Path
+
+import pandas as pd
+
+_FORMULA = r"\s*[-=+@＝＋－＠]|[\t\r\n]"
+_NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+
+
+def to_csv_text(frame: pd.DataFrame) -> str:
+    """The frame without its index. Text that would start a formula gets an apostrophe before it."""
+    safe = pd.DataFrame({at: _as_text(column) for at, (_, column) in enumerate(frame.items())})
+    header = _as_text(pd.Series(frame.columns, dtype=object))
+    # The writer quotes only the characters of its line end, and a bare CR would start a new row.
+    text: str = safe.to_csv(index=False, header=list(header), lineterminator="\r\n")
+    parts = text.split('"')
+    parts[::2] = [outside.replace("\r\n", "\n") for outside in parts[::2]]
+    return '"'.join(parts)
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Write UTF-8 under another name and rename it, so that no reader sees half a file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        draft.write_text(to_csv_text(frame), encoding="utf-8", newline="")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    column = column.reset_index(drop=True)
+    if column.dtype.kind in "biufmM":
+        return column
+    text = column.astype("string")
+    risky = text.str.match(f"(?:{_FORMULA})", na=False) & ~text.str.fullmatch(_NUMBER, na=False)
+    return text.mask(risky, "'" + text[risky]) if risky.any() else text
