@@ -1,0 +1,134 @@
+"""HDBSCAN*: the most persistent clusters of the mutual-reachability hierarchy."""
+
+from numbers import Integral
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from clusterboard.algorithms.base import Clusterer, Unsuitable
+from clusterboard.geometry.arrays import Bools, Floats, Ints
+from clusterboard.geometry.dendrogram import reachability_dendrogram
+from clusterboard.geometry.kernels import kernel
+from clusterboard.geometry.partitions import NOISE, canonical
+from clusterboard.geometry.space import Space
+
+
+class HDBSCAN(Clusterer):
+    """Hierarchical density-based clustering (Campello, Moulavi and Sander, 2013).
+
+    The parameters are scikit-learn's: `min_samples` counts the row itself and defaults to
+    `min_cluster_size`; `cluster_selection_method` is "eom" (excess of mass) or "leaf". All rows
+    together are never a cluster. Fits with the same `min_samples` share one tree.
+
+    Edges of equal weight are cut at once, as in the paper, so the partition does not depend on the
+    order of the rows. scikit-learn cuts them one by one: a row that alone bridges two clusters
+    falls to either of them there, and is noise here.
+    """
+
+    def __init__(
+        self,
+        min_cluster_size: int = 5,
+        min_samples: int | None = None,
+        cluster_selection_method: str = "eom",
+    ) -> None:
+        self.min_cluster_size = min_cluster_size
+        self.min_samples = min_samples
+        self.cluster_selection_method = cluster_selection_method
+
+    def check_parameters(self) -> None:
+        check_scalar(self.min_cluster_size, "min_cluster_size", Integral, min_val=2)
+        if self.min_samples is not None:
+            check_scalar(self.min_samples, "min_samples", Integral, min_val=1)
+        if (method := self.cluster_selection_method) not in ("eom", "leaf"):
+            raise ValueError(f"cluster_selection_method must be eom or leaf, not {method!r}.")
+
+    def _fit(self, space: Space) -> None:
+        n, min_samples = len(space.X), self.min_samples or self.min_cluster_size
+        if min_samples > n:
+            raise Unsuitable(f"min_samples={min_samples} exceeds the rows (n_samples={n}).")
+        children, heights, merged = space.shared(reachability_dendrogram, min_samples)
+        sizes = np.concatenate([np.ones(n, dtype=np.int64), merged])
+        cluster, parent, stability = (
+            np.zeros(2 * n - 1, np.int64),
+            np.zeros(n, np.int64),
+            np.zeros(n),
+        )
+        smallest, parts = int(self.min_cluster_size), np.zeros(n - 1, dtype=np.int64)
+        _count_large_parts(children, heights, sizes, smallest, parts)
+        count = _condense(children, heights, sizes, smallest, parts, cluster, parent, stability)
+        if self.cluster_selection_method == "leaf":
+            chosen = np.bincount(parent[1:count], minlength=count) == 0
+        else:
+            chosen = np.zeros(count, dtype=np.bool_)
+            _excess_of_mass(parent, stability, np.zeros(count), chosen)
+        labels = np.full(count, NOISE)
+        _label_from_highest(parent, chosen, labels)
+        self.labels_ = canonical(labels[cluster[:n]])
+
+
+@kernel()
+def _count_large_parts(
+    children: Ints, heights: Floats, sizes: Ints, smallest: int, parts: Ints
+) -> None:
+    """How many parts of `smallest` rows or more each merge leaves once its height is cut."""
+    n = len(children) + 1
+    for merge in range(n - 1):
+        for side in range(2):
+            child = children[merge, side]
+            if child >= n and heights[child - n] == heights[merge]:
+                parts[merge] += parts[child - n]
+            else:
+                parts[merge] += sizes[child] >= smallest
+
+
+@kernel()
+def _condense(
+    children: Ints,
+    heights: Floats,
+    sizes: Ints,
+    smallest: int,
+    parts: Ints,
+    cluster: Ints,
+    parent: Ints,
+    stability: Floats,
+) -> int:
+    """Find each node's last cluster, and count the clusters. Cluster 0 holds all rows.
+
+    A cluster ends where two or more large parts are left. Its stability is the sum, over its rows,
+    of the density 1 / height at which the row leaves it, less the density at which it began.
+    """
+    n, count = len(children) + 1, 1
+    for merge in range(n - 2, -1, -1):
+        own, density = cluster[n + merge], 1.0 / heights[merge]
+        fallen = parts[merge] < 0  # These rows left their cluster higher up.
+        for side in range(2):
+            child = children[merge, side]
+            cluster[child] = own
+            if child >= n and heights[child - n] == heights[merge]:
+                parts[child - n] = parts[merge]
+            elif sizes[child] < smallest:
+                if child >= n:
+                    parts[child - n] = -1
+                if not fallen:
+                    stability[own] += sizes[child] * density
+            elif parts[merge] > 1:
+                stability[own] += sizes[child] * density
+                cluster[child], parent[count] = count, own
+                stability[count] = -sizes[child] * density
+                count += 1
+    return count
+
+
+@kernel()
+def _excess_of_mass(parent: Ints, stability: Floats, below: Floats, chosen: Bools) -> None:
+    """Mark the clusters that are at least as stable as the best choice among their descendants."""
+    for own in range(len(chosen) - 1, 0, -1):
+        chosen[own] = stability[own] >= below[own]
+        below[parent[own]] += max(stability[own], below[own])
+
+
+@kernel()
+def _label_from_highest(parent: Ints, chosen: Bools, labels: Ints) -> None:
+    for own in range(1, len(labels)):
+        inherited = labels[parent[own]]
+        labels[own] = own if chosen[own] and inherited == NOISE else inherited
