@@ -4,16 +4,15 @@ Two core rows share a cluster exactly if the tree joins them by edges no longer 
 that is not core has fewer than `min_samples` rows within eps, so its neighbour list holds them all.
 """
 
-import math
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array, check_scalar
+from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from clusterboard.algorithms.base import Clusterer
+from clusterboard.algorithms.requirements import require_above, require_counts
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.disjoint_sets import unite
 from clusterboard.geometry.kernels import kernel
@@ -36,9 +35,8 @@ class DBSCAN(Clusterer):
         self.min_samples = min_samples
 
     def check_parameters(self) -> None:
-        check_scalar(self.min_samples, "min_samples", Integral, min_val=1)
-        if not (isinstance(self.eps, Real) and 0 < float(self.eps) < math.inf):
-            raise ValueError(f"eps must be a positive, finite number, not {self.eps!r}.")
+        require_above("eps", self.eps, 0)
+        require_counts(min_samples=self.min_samples)
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Cluster the rows of `X`, of shape (n, d), looking no further than `eps`."""

@@ -1,11 +1,9 @@
 """HDBSCAN*: the most persistent clusters of the mutual-reachability hierarchy."""
 
-from numbers import Integral
-
 import numpy as np
-from sklearn.utils import check_scalar
 
 from clusterboard.algorithms.base import Clusterer, Unsuitable
+from clusterboard.algorithms.requirements import require_above, require_choice, require_counts
 from clusterboard.geometry.arrays import Bools, Floats, Ints
 from clusterboard.geometry.dendrogram import reachability_dendrogram
 from clusterboard.geometry.kernels import kernel
@@ -36,16 +34,19 @@ class HDBSCAN(Clusterer):
         self.cluster_selection_method = cluster_selection_method
 
     def check_parameters(self) -> None:
-        check_scalar(self.min_cluster_size, "min_cluster_size", Integral, min_val=2)
+        require_above("min_cluster_size", self.min_cluster_size, 1)
+        require_counts(min_cluster_size=self.min_cluster_size)
         if self.min_samples is not None:
-            check_scalar(self.min_samples, "min_samples", Integral, min_val=1)
-        if (method := self.cluster_selection_method) not in ("eom", "leaf"):
-            raise ValueError(f"cluster_selection_method must be eom or leaf, not {method!r}.")
+            require_counts(min_samples=self.min_samples)
+        require_choice("cluster_selection_method", self.cluster_selection_method, ("eom", "leaf"))
 
     def _fit(self, space: Space) -> None:
         n, min_samples = len(space.X), self.min_samples or self.min_cluster_size
         if min_samples > n:
-            raise Unsuitable(f"min_samples={min_samples} exceeds the rows (n_samples={n}).")
+            raise Unsuitable(
+                f"min_samples={min_samples} needs as many rows, but the data has fewer "
+                f"(n_samples={n}); lower min_samples"
+            )
         children, heights, merged = space.shared(reachability_dendrogram, min_samples)
         sizes = np.concatenate([np.ones(n, dtype=np.int64), merged])
         cluster, parent, stability = (

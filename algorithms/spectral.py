@@ -4,18 +4,23 @@ The spectrum of a graph is the union of the spectra of its connected components,
 on its own. That removes the repeated eigenvalue 0 on which iterative solvers stall.
 """
 
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_random_state
 
-from clusterboard.algorithms.base import Clusterer, Unsuitable
+from clusterboard.algorithms.base import Clusterer
+from clusterboard.algorithms.requirements import (
+    distinct_rows,
+    require_above,
+    require_counts,
+    require_distinct_rows,
+    require_seed,
+)
 from clusterboard.geometry.arrays import Floats, Ints
-from clusterboard.geometry.distinct_rows import distinct_rows
 from clusterboard.geometry.neighbours import nearest_neighbours, nearest_rows
 from clusterboard.geometry.partitions import canonical
 from clusterboard.geometry.space import Space
@@ -53,30 +58,37 @@ class Spectral(Clusterer):
         self.random_state = random_state
 
     def check_parameters(self) -> None:
-        check_scalar(self.n_clusters, "n_clusters", Integral, min_val=1)
-        check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=2)
+        require_above("n_neighbors", self.n_neighbors, 1)
+        require_counts(n_clusters=self.n_clusters, n_neighbors=self.n_neighbors)
+        require_seed(self.random_state)
 
     def _fit(self, space: Space) -> None:
-        k, distinct = int(self.n_clusters), space.shared(distinct_rows)
-        if k > len(distinct.rows):
-            raise Unsuitable(f"{k} clusters need more than {len(distinct.rows)} distinct rows.")
+        k = int(self.n_clusters)
+        require_distinct_rows(space, k)
+        points, places = space.shared(_vertices)
         components = space.shared(_components, self.n_neighbors)
         if len(components) >= k:
-            labels = _join_components(space.X[distinct.rows], components, k)
+            labels = _join_components(points, components, k)
         else:
             # The size of the embedding depends on k alone, never on the other fits in the space.
             tier = max(_SMALLEST_TIER, 1 << (k - 1).bit_length())
             seed = int(check_random_state(self.random_state).randint(2**31 - 1))
             spectra = space.shared(_spectra, self.n_neighbors, tier, seed)
             labels = _split_components(components, spectra, k)
-        self.labels_ = canonical(labels[distinct.inverse])
+        self.labels_ = canonical(labels[places])
+
+
+def _vertices(space: Space) -> tuple[Floats, Ints]:
+    """The distinct rows, and each row's place among them. Without duplicates, they keep order."""
+    points, places, _ = space.shared(distinct_rows)
+    return (points, places) if len(points) < len(places) else (space.X, np.arange(len(places)))
 
 
 def _components(space: Space, n_neighbors: int) -> list[_Component]:
     """The connected components of the graph of distinct rows, largest first."""
-    rows = space.shared(distinct_rows).rows
-    n, k = len(rows), min(n_neighbors, len(rows))
-    vertices = space if n == len(space.X) else Space(space.X[rows])
+    points = space.shared(_vertices)[0]
+    n, k = len(points), min(n_neighbors, len(points))
+    vertices = space if n == len(space.X) else Space(points)
     others = vertices.shared(nearest_neighbours, k).indices[:, 1:].ravel()
     arcs = sparse.csr_array((np.full(len(others), 0.5), others, np.arange(n + 1) * (k - 1)), (n, n))
     graph = arcs + arcs.T
