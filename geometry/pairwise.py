@@ -1,39 +1,32 @@
 """One pass over all pairs of rows, for many labellings at once.
 
-Rows are sorted into cells: the rows on which all labellings agree. A panel of `WIDTH` rows meets
-every row in turn. Its distances are summed within a cell, and only the cell's sum is added to a
-cluster of each labelling. Distances come from differences, so they stay exact far from the origin.
+Rows are sorted into cells, on which all labellings agree, and cut into panels of `LANES` rows.
+Each row keeps its summed distance to every cluster of every labelling: a slot for each. Distances
+are summed within a cell first, so a further labelling costs one addition per cell, not per pair.
 """
 
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from clusterboard.geometry.arrays import Bools, Floats, Ints
-from clusterboard.geometry.kernels import in_parallel, kernel
-from clusterboard.geometry.pairwise_lanes import (
-    WIDTH,
-    absolute,
-    add,
-    divide,
-    higher,
-    if_equal,
-    load,
-    lower,
-    multiply_add,
-    root,
-    spread,
-    store,
-    subtract,
+from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.kernels import in_parallel
+from clusterboard.geometry.lanes import LANES
+from clusterboard.geometry.pairwise_kernels import (
+    EUCLIDEAN,
+    MANHATTAN,
+    SQUARED,
+    meet,
+    summarise,
 )
 
-_TILE = 16
-"""Rows that a panel meets at a time: a multiple of 4."""
-
-_TASK_WORK = 2**25
+_TASK_WORK = 2**24
 """Roughly the number of arithmetic steps for which handing work to a thread pays."""
 
-_EUCLIDEAN, _SQUARED, _MANHATTAN = range(3)
+_MAX_SUMS = 2**24
+"""The most sums (128 MB) that are held for all rows at once."""
 
 
 class PairSums(NamedTuple):
@@ -54,148 +47,109 @@ class PairSums(NamedTuple):
 
 def pair_sums(X: Floats, labelings: Ints, manhattan: bool = False) -> PairSums:
     """Distance sums over the rows of `X` (n, d) for canonical `labelings` (L, n)."""
-    return _pass(X, labelings, _MANHATTAN if manhattan else _EUCLIDEAN)
+    scan = _Pass(X, labelings, MANHATTAN if manhattan else EUCLIDEAN)
+    n_panels, n_slots = len(scan.panels), len(scan.sizes)
+    summary = np.empty((3, len(labelings), n_panels * LANES))
+
+    def finish(panels: range, sums: Floats) -> None:
+        summarise(scan.panel_slots, scan.bounds, scan.sizes, panels.start, sums, summary)
+
+    def against_all(panels: range) -> Floats:
+        sums = _aligned(len(panels), n_slots, LANES)
+        extremes = scan.meet(panels, range(n_panels), sums, mirror=False)
+        finish(panels, sums)
+        return extremes
+
+    n, d = X.shape
+    if n * n_slots <= _MAX_SUMS and n_slots <= 16 * (d + 16):
+        sums = _aligned(n_panels, n_slots, LANES)
+        scan.each_pair_once(sums)
+        finish(range(n_panels), sums)
+    else:
+        # With so many clusters, measuring each pair twice beats holding the sums of all rows.
+        step = 1 + min(_TASK_WORK // (n * (d + 16)), _MAX_SUMS // (64 * n_slots)) // LANES
+        parts = [range(n_panels)[start : start + step] for start in range(0, n_panels, step)]
+        scan.keep(in_parallel(against_all, parts))
+    own, total, nearest = summary.take(scan.position, axis=2)
+    return PairSums(own, total, nearest, scan.extremes[0], scan.extremes[1])
 
 
 def pair_extremes(X: Floats, labelings: Ints) -> tuple[Floats, Floats]:
-    """Euclidean `separation` and `diameter` alone, from half of the pairs and no square roots."""
-    found = _pass(X, labelings, _SQUARED)
-    return np.sqrt(found.separation), np.sqrt(found.diameter)
+    """Euclidean `separation` and `diameter` alone, which need no sums and no square roots."""
+    scan = _Pass(X, labelings, SQUARED)
+    scan.each_pair_once(_aligned(0, 0, LANES))
+    return np.sqrt(scan.extremes[0]), np.sqrt(scan.extremes[1])
 
 
-def _pass(X: Floats, labelings: Ints, distance: int) -> PairSums:
-    n, d = X.shape
-    order = np.lexsort(labelings[::-1])
-    labels = np.ascontiguousarray(labelings.T[order])
-    ends_cell = np.append((labels[1:] != labels[:-1]).any(axis=1), True)
-    # Repeating the last row fills the last panel and changes no extreme.
-    padded = np.append(order, np.full(-n % WIDTH, order[-1]))
-    rows = np.ascontiguousarray(X[padded])
-    # Each labelling has a slot for noise, followed by one for each cluster.
-    counts = [np.bincount(labeling + 1) for labeling in labelings]
-    bounds = np.cumsum([0, *map(len, counts)])
-    sizes = np.concatenate(counts).astype(np.float64)
-    slots = labels + bounds[:-1] + 1
-    per_row = np.zeros((3, len(labelings), n))
+class _Pass:
+    """The sorted rows in the layouts that the kernels read, and the extremes found so far."""
 
-    def run(panels: range) -> tuple[Floats, Floats]:
-        separation, diameter = _lanes(len(labelings), np.inf), _lanes(len(labelings), 0.0)
-        scratch = [_lanes(size, 0.0) for size in (d, len(labelings), _TILE, len(sizes), 3)]
-        _scan(
-            rows, slots, ends_cell, bounds, sizes, order, distance,
-            panels.start, panels.step, *scratch, separation, diameter, per_row,
+    def __init__(self, X: Floats, labelings: Ints, distance: int) -> None:
+        self.distance = distance
+        order = np.lexsort(labelings[::-1])
+        self.position = np.empty_like(order)
+        self.position[order] = np.arange(len(X))
+        # Labelling m has the slot bounds[m] for noise, followed by one for each cluster.
+        counts = [np.bincount(labels + 1) for labels in labelings]
+        self.bounds = np.cumsum([0, *map(len, counts)])
+        self.sizes = np.concatenate(counts).astype(np.float64)
+        # Repeating the last row fills the last panel and changes no extreme.
+        padded = np.append(order, np.full(-len(X) % LANES, order[-1]))
+        self.rows = np.ascontiguousarray(X[padded])
+        slots = np.ascontiguousarray(labelings.T[padded] + self.bounds[:-1] + 1)
+        self.panels, self.panel_slots = _as_panels(self.rows), _as_panels(slots)
+        self.slots = slots[: len(X)]
+        self.ends_cell = np.append((self.slots[1:] != self.slots[:-1]).any(axis=1), True)
+        self.ends_cell[LANES - 1 :: LANES] = True
+        self.extremes = np.repeat([[np.inf], [0.0]], len(labelings), axis=1)
+
+    def meet(self, mine: range, theirs: range, sums: Floats, mirror: bool) -> Floats:
+        """Measure two ranges of panels against each other; returns their extremes (2, L)."""
+        extremes = _aligned(*self.extremes.shape, LANES)
+        extremes[:] = self.extremes[..., np.newaxis]
+        meet(
+            self.rows, self.panels, self.slots, self.panel_slots, self.ends_cell, self.bounds,
+            self.distance, mine.start, mine.stop, theirs.start, theirs.stop, mirror,
+            *_aligned(2, LANES, LANES), sums, *extremes,
         )  # fmt: skip
-        return separation.min(axis=1), diameter.max(axis=1)
+        return np.array([extremes[0].min(axis=1), extremes[1].max(axis=1)])
 
-    panels = len(padded) // WIDTH
-    tasks = min(1 + n * n * (d + 16) // _TASK_WORK, panels, 64)
-    extremes = np.array(in_parallel(run, [range(task, panels, tasks) for task in range(tasks)]))
-    own, total, nearest = per_row
-    return PairSums(own, total, nearest, extremes[:, 0].min(axis=0), extremes[:, 1].max(axis=0))
+    def keep(self, found: list[Floats]) -> None:
+        """Take over the extremes that calls of `meet` returned."""
+        each = np.array(found)
+        self.extremes = np.array([each[:, 0].min(axis=0), each[:, 1].max(axis=0)])
+
+    def each_pair_once(self, sums: Floats) -> None:
+        """Add each distance to the `sums` of both its rows, in an order that no thread changes."""
+        n, d = self.rows.shape
+        wanted = math.isqrt(n * n * (d + 16) // _TASK_WORK)
+        for meetings in _rounds(len(self.panels), max(1, min(wanted // 4 * 4, 128))):
+            self.keep(in_parallel(lambda pair: self.meet(pair[0], pair[1], sums, True), meetings))
 
 
-def _lanes(rows: int, value: float) -> Floats:
-    """An array (rows, WIDTH) that starts on a cache line, so that no load straddles two."""
-    buffer = np.full(rows * WIDTH + 8, value)
+def _rounds(n_panels: int, n_groups: int) -> Iterator[list[tuple[range, range]]]:
+    """A tournament of groups of panels: all pairs meet, and no group meets two in one round."""
+    groups = [
+        range(n_panels * g // n_groups, n_panels * (g + 1) // n_groups) for g in range(n_groups)
+    ]
+    for turn in range(n_groups):
+        pairs = [(a, (turn - a) % n_groups) for a in range(n_groups)]
+        # A group that meets itself has half the work, so it goes last.
+        pairs.sort(key=lambda pair: pair[0] == pair[1])
+        yield [(groups[a], groups[b]) for a, b in pairs if a <= b]
+
+
+def _as_panels(rows: Floats | Ints) -> Floats:
+    """(n, d) as (n / LANES, d, LANES)."""
+    n, d = rows.shape
+    panels = _aligned(n // LANES, d, LANES)
+    panels[:] = rows.reshape(-1, LANES, d).transpose(0, 2, 1)
+    return panels
+
+
+def _aligned(*shape: int) -> Floats:
+    """Zeros that start on a cache line, so that no load straddles two."""
+    size = math.prod(shape)
+    buffer = np.zeros(size + 8)
     start = -buffer.ctypes.data % 64 // 8
-    return buffer[start : start + rows * WIDTH].reshape(rows, WIDTH)
-
-
-@kernel(inline="always")
-def _fill_tile(panel: Floats, rows: Floats, start: int, distance: int, tile: Floats) -> None:
-    """Distances from the panel (d, WIDTH) to the `_TILE` rows from `start`."""
-    if distance == _MANHATTAN:
-        for t in range(_TILE):
-            a = spread(0.0)
-            for f in range(len(panel)):
-                a = add(a, absolute(subtract(load(panel, f), spread(rows[start + t, f]))))
-            store(tile, t, a)
-        return
-    for t in range(0, _TILE, 4):
-        # Four rows at a time: their sums stay in registers, and each load serves all four.
-        j = start + t
-        a = b = c = e = spread(0.0)
-        for f in range(len(panel)):
-            x = load(panel, f)
-            gap = subtract(x, spread(rows[j, f]))
-            a = multiply_add(gap, gap, a)
-            gap = subtract(x, spread(rows[j + 1, f]))
-            b = multiply_add(gap, gap, b)
-            gap = subtract(x, spread(rows[j + 2, f]))
-            c = multiply_add(gap, gap, c)
-            gap = subtract(x, spread(rows[j + 3, f]))
-            e = multiply_add(gap, gap, e)
-        if distance == _EUCLIDEAN:
-            a, b, c, e = root(a), root(b), root(c), root(e)
-        store(tile, t, a)
-        store(tile, t + 1, b)
-        store(tile, t + 2, c)
-        store(tile, t + 3, e)
-
-
-@kernel()
-def _scan(
-    rows: Floats,
-    slots: Ints,
-    ends_cell: Bools,
-    bounds: Ints,
-    sizes: Floats,
-    order: Ints,
-    distance: int,
-    first_panel: int,
-    step: int,
-    panel: Floats,
-    own_slots: Floats,
-    tile: Floats,
-    sums: Floats,
-    summary: Floats,
-    separation: Floats,
-    diameter: Floats,
-    per_row: Floats,
-) -> None:
-    """Every `step`-th panel against all rows. `slots` (n, L) holds each row's clusters."""
-    n, n_labelings = slots.shape
-    zero, far = spread(0.0), spread(np.inf)
-    for first in range(first_panel * WIDTH, n, step * WIDTH):
-        for lane in range(WIDTH):
-            for f in range(len(panel)):
-                panel[f, lane] = rows[first + lane, f]
-            for m in range(n_labelings):
-                own_slots[m, lane] = slots[min(first + lane, n - 1), m]
-        for slot in range(len(sums)):
-            store(sums, slot, zero)
-
-        total, low, high = zero, far, zero
-        for start in range(first if distance == _SQUARED else 0, n, _TILE):
-            _fill_tile(panel, rows, start, distance, tile)
-            for j in range(start, min(start + _TILE, n)):
-                between = load(tile, j - start)
-                total, low, high = add(total, between), lower(low, between), higher(high, between)
-                if not ends_cell[j]:
-                    continue
-                for m in range(n_labelings):
-                    slot = slots[j, m]
-                    store(sums, slot, add(load(sums, slot), total))
-                    # Extremes need each pair only once.
-                    if j >= first and slot != bounds[m]:
-                        own, other = load(own_slots, m), spread(slot)
-                        apart = if_equal(own, spread(bounds[m]), far, low)
-                        apart = if_equal(own, other, far, apart)
-                        store(separation, m, lower(load(separation, m), apart))
-                        within = if_equal(own, other, high, zero)
-                        store(diameter, m, higher(load(diameter, m), within))
-                total, low, high = zero, far, zero
-
-        for m in range(n_labelings):
-            own, inside, total, nearest = load(own_slots, m), zero, zero, far
-            for slot in range(bounds[m] + 1, bounds[m + 1]):
-                summed, other = load(sums, slot), spread(slot)
-                inside, total = if_equal(own, other, summed, inside), add(total, summed)
-                mean = divide(summed, spread(sizes[slot]))
-                nearest = lower(nearest, if_equal(own, other, far, mean))
-            store(summary, 0, inside)
-            store(summary, 1, total)
-            store(summary, 2, nearest)
-            for lane in range(min(WIDTH, n - first)):
-                for part in range(3):
-                    per_row[part, m, order[first + lane]] = summary[part, lane]
+    return buffer[start : start + size].reshape(shape)

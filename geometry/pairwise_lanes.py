@@ -1,8 +1,4 @@
-"""A short vector of float64 for kernels, with arithmetic on all its lanes at once.
-
-A loop vectoriser keeps one running sum in registers; a pairwise pass needs a block of them. These
-are LLVM's generic vectors, which it splits into whatever registers the processor has.
-"""
+"""The further operations on `lanes` that a pairwise pass needs."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,93 +6,63 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
 
-WIDTH = 32
+from clusterboard.geometry.lanes import _VECTOR, LANES, _binary, _lanes, _primitive
 
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
-
-
-class _Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+_SIDE = 8
+"""A square of this side is transposed in registers."""
 
 
-def _model(manager: Any, lanes: Any) -> Any:
-    return models.PrimitiveModel(manager, lanes, _VECTOR)
+def _lanewise(instruction: Callable[..., Any]) -> Callable[..., Any]:
+    """A function of any number of lanes, whose code `instruction(builder, *lanes)` writes."""
 
-
-_LANES = _Lanes()
-register_model(_Lanes)(_model)
-
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    row = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    start = builder.gep(array.data, [builder.mul(row, row.type(WIDTH))])
-    return builder.bitcast(start, _VECTOR.as_pointer())
-
-
-def _load(_: Any, array: Any, row: Any) -> Any:
-    """Row `row` of a C-ordered float64 array of shape (rows, WIDTH)."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=8, typ=_VECTOR)
-
-    return _LANES(array, row), emit
-
-
-def _store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
-    """Overwrite row `row` of a C-ordered float64 array of shape (rows, WIDTH)."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=8)
-
-    return types.void(array, row, lanes), emit
-
-
-def _spread(_: Any, value: Any) -> Any:
-    """One number in every lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        index = ir.IntType(32)
-        first = builder.insert_element(_VECTOR(ir.Undefined), arguments[0], index(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(index, WIDTH)(None))
-
-    return _LANES(types.float64), emit
-
-
-def _lanewise(build: Callable[..., Any]) -> Any:
-    """A kernel function of lanes, whose instructions `build(builder, *lanes)` writes."""
-
-    def typed(_: Any, *lanes: Any) -> Any:
+    def definition(_: Any, *lanes: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return build(builder, *cgutils.unpack_tuple(builder, arguments[0]))
+            return instruction(builder, *cgutils.unpack_tuple(builder, arguments[0]))
 
-        return _LANES(types.StarArgTuple.from_types(lanes)), emit
+        return _lanes(types.StarArgTuple.from_types(lanes)), emit
 
-    return intrinsic(typed)
+    return _primitive(definition)
 
 
-def _builtin(name: str) -> Any:
-    def build(builder: Any, *lanes: Any) -> Any:
+def _builtin(name: str) -> Callable[..., Any]:
+    def instruction(builder: Any, *lanes: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(lanes))
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f64")
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f64")
         return builder.call(function, lanes)
 
-    return _lanewise(build)
+    return _lanewise(instruction)
 
 
-def _choice(comparison: str) -> Any:
-    return _lanewise(lambda code, a, b: code.select(code.fcmp_ordered(comparison, a, b), a, b))
-
-
-load, store, spread = intrinsic(_load), intrinsic(_store), intrinsic(_spread)
-add = _lanewise(ir.IRBuilder.fadd)
-subtract = _lanewise(ir.IRBuilder.fsub)
-divide = _lanewise(ir.IRBuilder.fdiv)
 multiply_add, root, absolute = _builtin("fmuladd"), _builtin("sqrt"), _builtin("fabs")
-lower, higher = _choice("<"), _choice(">")
+divide = _binary(_lanes, ir.IRBuilder.fdiv)
+smaller = _binary(_lanes, lambda code, a, b: code.select(code.fcmp_ordered("<", a, b), a, b))
 if_equal = _lanewise(
     lambda code, a, b, yes, no: code.select(code.fcmp_ordered("==", a, b), yes, no)
 )
+
+
+@_primitive
+def transpose(_: Any, source: Any, target: Any) -> Any:
+    """Write the transpose of one C-ordered float64 array (LANES, LANES) to another."""
+    piece = ir.VectorType(ir.DoubleType(), _SIDE)
+    mask, half = ir.VectorType(ir.IntType(32), _SIDE), _SIDE // 2
+    zips = [mask([start + i // 2 + i % 2 * _SIDE for i in range(_SIDE)]) for start in (0, half)]
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        def square(side: int, top: int, left: int) -> list[Any]:
+            data = context.make_array(signature.args[side])(context, builder, arguments[side]).data
+            starts = (ir.IntType(64)((top + i) * LANES + left) for i in range(_SIDE))
+            return [builder.bitcast(builder.gep(data, [at]), piece.as_pointer()) for at in starts]
+
+        for top in range(0, LANES, _SIDE):
+            for left in range(0, LANES, _SIDE):
+                rows = [builder.load(at, align=8) for at in square(0, top, left)]
+                # Zipping the upper rows with the lower ones log2(side) times transposes them.
+                for _ in range(_SIDE.bit_length() - 1):
+                    pairs = zip(rows[:half], rows[half:], strict=True)
+                    rows = [builder.shuffle_vector(a, b, way) for a, b in pairs for way in zips]
+                for row, at in zip(rows, square(1, left, top), strict=True):
+                    builder.store(row, at, align=8)
+
+    return types.void(source, target), emit
