@@ -18,10 +18,8 @@ from clusterboard.geometry.lanes import LANES, load, spread, store
 from clusterboard.geometry.pairwise_lanes import multiply_add
 from clusterboard.metrics import dunn, score_many, silhouette
 
-ROWS = 20_000
 
-
-def rows(n: int = ROWS) -> Iterator[Row]:
+def rows(n: int = 20_000) -> Iterator[Row]:
     """One index and 16 k-means labellings at once, on overlapping blobs."""
     for d in (2, 10, 30):
         X, _ = _blobs(n, d)
@@ -33,7 +31,7 @@ def rows(n: int = ROWS) -> Iterator[Row]:
         yield _one_dunn("", X, labels, target=4)
 
 
-def other_shapes(n: int = ROWS // 2) -> Iterator[Row]:
+def other_shapes(n: int = 8_000) -> Iterator[Row]:
     """Shapes that the pass was not designed around."""
     rng = np.random.default_rng(0)
     X, labels = _blobs(n, 10)

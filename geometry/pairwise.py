@@ -105,12 +105,12 @@ class _Pass:
 
     def meet(self, mine: range, theirs: range, sums: Floats, mirror: bool) -> Floats:
         """Measure two ranges of panels against each other; returns their extremes (2, L)."""
-        extremes = _aligned(*self.extremes.shape, LANES)
+        tiles, extremes = _aligned(2, LANES, LANES), _aligned(*self.extremes.shape, LANES)
         extremes[:] = self.extremes[..., np.newaxis]
         meet(
             self.rows, self.panels, self.slots, self.panel_slots, self.ends_cell, self.bounds,
             self.distance, mine.start, mine.stop, theirs.start, theirs.stop, mirror,
-            *_aligned(2, LANES, LANES), sums, *extremes,
+            tiles[0], tiles[1], sums, extremes[0], extremes[1],
         )  # fmt: skip
         return np.array([extremes[0].min(axis=1), extremes[1].max(axis=1)])
 

@@ -128,7 +128,7 @@ def _walk(
                 split = low
                 while split < high and positions[split] < stops[small]:
                     split += 1
-                if split == low or split == high:
+                if not low < split < high:
                     node, empty = (large, small) if split == low else (small, large)
                     nearest[empty] = min(nearest[empty], (summed + height * (high - low)) / size)
                 else:
@@ -141,7 +141,7 @@ def _walk(
 
 @kernel()
 def _hand_down(children: Ints, heights: Floats, whole: Bools, nearest: Floats) -> None:
-    """Pass `nearest` down to the rows. A cluster wholly under a sibling is at the merge's height."""
+    """Pass `nearest` to the rows. A cluster wholly under a sibling is at the merge's height."""
     n = len(children) + 1
     for m in range(n - 1):
         whole[n + m] |= whole[children[m, 0]] | whole[children[m, 1]]

@@ -54,4 +54,4 @@ def _uniform_log_scatter(space: Space, k: int) -> Floats:
         KMeans(k, n_init=3, random_state=0).fit(draws.random((n, len(sides))) * sides)
         for _ in range(_DRAWS)
     )
-    return np.log(np.array([fit.inertia_ / n for fit in fits]))
+    return np.array([np.log(fit.inertia_ / n) for fit in fits])
