@@ -1,0 +1,3 @@
+_about_: Gaussian mixture
+_target_: clusterboard.algorithms.GaussianMixture
+max_rows: 20000

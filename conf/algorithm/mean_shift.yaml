@@ -1,0 +1,5 @@
+_about_: Gaussian mean shift with a plug-in bandwidth matrix
+_target_: clusterboard.algorithms.MeanShift
+max_rows: 2000
+pca: 5
+bandwidth_scale: tag(log,interval(1,20))

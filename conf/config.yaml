@@ -1,0 +1,49 @@
+# Every setting and its default. docs/sweeps.md explains them.
+name: null
+data: []
+read:
+  label: null
+  id: null
+  drop: null
+  features: null
+  missing: null
+  separator: null
+  decimal: null
+  encoding: null
+  header: null
+  sheet: null
+dataset: [wdbc]
+scaler: [standard, robust, minmax]
+algorithm: [kmeans, kmedian, dbscan, mean_shift, fcm, gmm, agglomerative, hdbscan, spectral]
+k: auto
+seed: [0]
+trials: 12
+sampler: tpe
+objective: score
+
+n_clusters: null
+min_share: 0.0
+min_coverage: 0.5
+max_share: 0.95
+
+scoring:
+  scaler: standard
+  native: false
+  metrics: []
+trust: true
+study_tables: false
+
+suite:
+  include: []
+  exclude: []
+  min_rows: null
+  max_rows: null
+  max_features: null
+
+timeout: 3600
+retry: false
+workers: null
+scheduler: null
+tracking:
+  uri: null
+  store_table: false

@@ -1,0 +1,3 @@
+_about_: Iris flowers, 150 x 4 (Anderson, Fisher)
+_target_: clusterboard.harness.data.builtin.bundled
+name: iris

@@ -1,0 +1,3 @@
+_about_: Every default algorithm on nine built-in datasets, ready for `compare`
+dataset: [iris, wine, wdbc, digits, blobs, anisotropic, unequal_density, moons, circles]
+scaler: standard

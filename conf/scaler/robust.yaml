@@ -1,0 +1,2 @@
+_about_: Median 0, interquartile range 1
+_target_: clusterboard.harness.data.scaling.Robust

@@ -1,0 +1,169 @@
+"""From a command's arguments to checked settings."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from clusterboard.harness.config import declarations
+from clusterboard.harness.config.compose import Tree, as_list, compose
+from clusterboard.harness.config.grammar import to_axis
+from clusterboard.harness.config.groups import user_folder
+from clusterboard.harness.config.settings import Interval, Limits, Scoring, Settings, Source, Suite
+from clusterboard.harness.config.values import (
+    choice,
+    flag,
+    interpolated,
+    share,
+    whole,
+    whole_or_none,
+)
+from clusterboard.harness.errors import UserError
+from clusterboard.metrics.catalogue import METRICS
+
+SAMPLERS = ("tpe", "random", "qmc", "nsga2")
+_PLACES = ("tracking", "scheduler", "workers", "retry")
+"""Keys that say where and how a sweep runs. They may hold credentials, and are not saved."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What `run` was asked, on the command line or from Python."""
+
+    data: Sequence[Any] = ()
+    overrides: Sequence[str] = ()
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    name: str | None = None
+    workers: int | None = None
+    tracking_uri: str | None = None
+    config_dir: str | Path | None = None
+    config: str | Path | None = None
+
+
+def resolve(request: Request) -> Settings:
+    """Compose the config and check every value that needs neither data nor estimators."""
+    folder = user_folder(request.config_dir)
+    saved = Path(request.config) if request.config else None
+    composed = compose(request.overrides, folder, saved, _given(request))
+    written = composed.tree | composed.sections
+    tree = interpolated(written)
+    section = {
+        name: declarations.Section(name, written[name], tree[name], folders, folder.parent)
+        for name, folders in composed.folders.items()
+    }
+    tables = [table for table in request.data if not isinstance(table, str | Path)]
+    reading = {key: value for key, value in tree["read"].items() if value is not None}
+    sources = [Source(None, Path(str(path)), reading) for path in as_list(tree["data"])]
+    sources += [Source(None, table, reading) for table in tables]
+    if reading and not sources:
+        raise UserError(f"--{next(iter(reading))} says how to read a file, but none was given.")
+    for name in as_list(tree["dataset"]):
+        sources += declarations.sources(section[name])
+    for key in ("scaler", "algorithm", "objective"):
+        if not as_list(tree[key]):
+            raise UserError(f"Give at least one {key}; `clusterboard list` shows them.")
+    if not sources:
+        raise UserError("Give a file or a dataset; `clusterboard list` shows the built-in ones.")
+    scoring = _scoring(tree, section)
+    kept = {key: value for key, value in written.items() if key not in _PLACES}
+    return Settings(
+        name=None if tree["name"] is None else str(tree["name"]),
+        sources=tuple(sources),
+        suite=_suite(tree["suite"]),
+        scalers=tuple(declarations.scaler(section[name]) for name in as_list(tree["scaler"])),
+        algorithms=tuple(declarations.algorithm(section[n]) for n in as_list(tree["algorithm"])),
+        k=declarations.k_axis("k", to_axis("k", tree["k"])),
+        seeds=_seeds(tree["seed"]),
+        trials=whole("trials", tree["trials"], 1),
+        sampler=choice("sampler", tree["sampler"], SAMPLERS),
+        objectives=tuple(as_list(tree["objective"])),
+        limits=_limits(tree),
+        scoring=scoring,
+        trust=flag("trust", tree["trust"]),
+        study_tables=flag("study_tables", tree["study_tables"]),
+        timeout=_timeout(tree["timeout"]),
+        retry=flag("retry", tree["retry"]),
+        workers=whole_or_none("workers", tree["workers"]),
+        store_table=flag("tracking.store_table", tree["tracking"]["store_table"]),
+        config=yaml.safe_dump(kept, sort_keys=False, allow_unicode=True, default_flow_style=None),
+        scheduler=tree["scheduler"] and str(tree["scheduler"]),
+        tracking_uri=request.tracking_uri or tree["tracking"]["uri"],
+    )
+
+
+def _given(request: Request) -> Tree:
+    given: Tree = {f"read.{key}": value for key, value in request.reading.items()}
+    if request.data:
+        given["data"] = [str(path) for path in request.data if isinstance(path, str | Path)]
+    presets = [text for text in request.overrides if text.startswith(("experiment=", "+experiment="))]
+    if request.name is not None or presets:
+        given["name"] = presets[-1].partition("=")[2] if request.name is None else request.name
+    if request.workers is not None:
+        given["workers"] = request.workers
+    return {key: _literal(value) for key, value in given.items()}
+
+
+def _literal(value: Any) -> Any:
+    """A path or a column's name is text, even if it looks like an interpolation."""
+    if isinstance(value, list | tuple):
+        return [_literal(item) for item in value]
+    return value.replace("${", r"\${") if isinstance(value, str) else value
+
+
+def _scoring(tree: Tree, section: dict[str, declarations.Section]) -> Scoring:
+    name, objectives = tree["scoring"]["scaler"], as_list(tree["objective"])
+    if not isinstance(name, str):
+        raise UserError("scoring.scaler must be one scaler: all runs are scored in one space.")
+    wanted = as_list(objectives + as_list(tree["scoring"]["metrics"]))
+    scoring = Scoring(
+        declarations.scaler(section[name]),
+        flag("scoring.native", tree["scoring"]["native"]),
+        plugins=tuple(declarations.metric(section[n]) for n in wanted if n not in METRICS),
+    )
+    for objective in objectives:
+        if not scoring.measures()[objective].direction or objective == "fit_seconds":
+            raise UserError(f"{objective} cannot be an objective. `clusterboard list` shows why.")
+    ours = [METRICS[name] for name in wanted if name in METRICS]
+    return replace(
+        scoring,
+        native=scoring.native or any(metric.name.startswith("native_") for metric in ours),
+        extra=tuple(sorted(m.name for m in ours if not m.default and m.kind != "fit")),
+    )
+
+
+def _limits(tree: Tree) -> Limits:
+    counts = tree["n_clusters"]
+    bounds = counts if isinstance(counts, list) else [counts or 2, counts]
+    if len(bounds) != 2:
+        raise UserError("n_clusters takes the least and the most, as in 'n_clusters=[3,6]'.")
+    least = whole("n_clusters", bounds[0], 2)
+    return Limits(
+        least,
+        whole_or_none("n_clusters", bounds[1], least),
+        share("min_share", tree["min_share"]),
+        share("min_coverage", tree["min_coverage"]),
+        share("max_share", tree["max_share"]),
+    )
+
+
+def _suite(tree: Tree) -> Suite:
+    return Suite(
+        tuple(map(str, as_list(tree["include"]))),
+        tuple(map(str, as_list(tree["exclude"]))),
+        *(whole_or_none(f"suite.{k}", tree[k]) for k in ("min_rows", "max_rows", "max_features")),
+    )
+
+
+def _seeds(value: Any) -> tuple[int, ...]:
+    if isinstance(axis := to_axis("seed", value), Interval):
+        raise UserError("Seeds are repeats, and are never tuned. Give a list, such as seed=0,1,2.")
+    return tuple(whole("seed", seed, 0, 2**32 - 1) for seed in axis)
+
+
+def _timeout(value: Any) -> float | None:
+    if value is not None and (type(value) not in (int, float) or not 0 < value < math.inf):
+        raise UserError(f"timeout must be a number of seconds above 0, or null, not {value!r}.")
+    return None if value is None else float(value)

@@ -1,0 +1,149 @@
+"""A sweep's settings: frozen, typed, and free of Hydra."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from clusterboard.harness.plugins import Target
+from clusterboard.metrics.catalogue import METRICS
+
+MAX_RUNS = 1_000_000
+"""More planned runs than this are refused."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A range for Optuna to search."""
+
+    low: float
+    high: float
+    log: bool = False
+    whole: bool = False
+
+    def __str__(self) -> str:
+        text = f"interval({self.low!r},{self.high!r})"
+        text = f"int({text})" if self.whole else text
+        return f"tag(log,{text})" if self.log else text
+
+
+Axis = tuple[Any, ...] | Interval
+"""The values of one parameter: a grid axis or an interval."""
+
+
+@dataclass(frozen=True)
+class Component:
+    """A scaler, a generator or a plug-in metric: something to call, and its arguments."""
+
+    name: str
+    target: Target | None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    private: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """Arguments that came from the environment. They are never logged."""
+
+    def __call__(self, *args: Any) -> Any:
+        assert self.target
+        return self.target.load()(*args, **self.params, **self.private)
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """An algorithm's declaration; docs/plugins.md explains each field."""
+
+    name: str
+    target: Target | None
+    axes: Mapping[str, Axis]
+    private: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    k_name: str = "n_clusters"
+    assign: str = "neighbour"
+    max_rows: int | None = None
+    batch: int = 12
+    revision: int = 1
+    labels: str | None = None
+    """For labels computed elsewhere: the file, in which `{dataset}` stands for the name."""
+    noise: str = "-1"
+
+
+@dataclass(frozen=True)
+class Measure:
+    """How a metric ranks."""
+
+    direction: int
+    uses_labels: bool
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """The one footing on which all runs are scored."""
+
+    scaler: Component
+    native: bool = False
+    extra: tuple[str, ...] = ()
+    """Metrics of the catalogue that are computed on request only."""
+    plugins: tuple[tuple[Component, Measure], ...] = ()
+
+    def measures(self) -> dict[str, Measure]:
+        """Every metric's direction, by name."""
+        ours = {
+            name: Measure(metric.direction, metric.kind == "external" or name == "native_ari")
+            for name, metric in METRICS.items()
+        }
+        return ours | {metric.name: measure for metric, measure in self.plugins}
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What makes a run eligible."""
+
+    min_clusters: int = 2
+    max_clusters: int | None = None
+    min_share: float = 0.0
+    min_coverage: float = 0.5
+    max_share: float = 0.95
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a dataset comes from: a generator, a file or folder, or a table in memory."""
+
+    name: str | None
+    origin: Component | Path | Any
+    reading: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Which of a folder's datasets take part."""
+
+    include: tuple[str, ...]
+    exclude: tuple[str, ...]
+    min_rows: int | None
+    max_rows: int | None
+    max_features: int | None
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that a sweep needs. `config` is the YAML text that repeats it."""
+
+    name: str | None
+    sources: tuple[Source, ...]
+    suite: Suite
+    scalers: tuple[Component, ...]
+    algorithms: tuple[Algorithm, ...]
+    k: Axis
+    seeds: tuple[int, ...]
+    trials: int
+    sampler: str
+    objectives: tuple[str, ...]
+    limits: Limits
+    scoring: Scoring
+    trust: bool
+    study_tables: bool
+    timeout: float | None
+    retry: bool
+    workers: int | None
+    store_table: bool
+    config: str
+    scheduler: str | None = field(repr=False)
+    tracking_uri: str | None = field(repr=False)

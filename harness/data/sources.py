@@ -1,0 +1,107 @@
+"""From the settings' sources to datasets."""
+
+import inspect
+from collections import Counter
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clusterboard.harness.config.settings import Component, Source, Suite
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.options import ReadOptions
+from clusterboard.harness.data.reading import read_dataset
+from clusterboard.harness.data.suite import list_folder
+from clusterboard.harness.errors import UserError, unknown
+
+
+def load_datasets(sources: tuple[Source, ...], suite: Suite) -> tuple[list[Dataset], list[str]]:
+    """The datasets, under distinct names, and why any member of a folder could not be read."""
+    datasets: list[Dataset] = []
+    unreadable: list[str] = []
+    for source in sources:
+        if isinstance(source.origin, Component):
+            datasets.append(_generate(source.origin, str(source.name)))
+        elif isinstance(source.origin, Path) and source.origin.is_dir():
+            datasets += _read_folder(source, suite, unreadable)
+        else:
+            options = ReadOptions(**source.reading)
+            datasets.append(read_dataset(source.origin, options, source.name))
+    if not datasets:
+        causes = unreadable[0] if unreadable else "Check the folder and the `suite` filters."
+        raise UserError(f"There is no dataset to sweep. {causes}")
+    return _distinct(datasets), unreadable
+
+
+def _read_folder(source: Source, suite: Suite, unreadable: list[str]) -> list[Dataset]:
+    datasets = []
+    for name, file in list_folder(source.origin):
+        if _matches(name, suite.exclude) or (suite.include and not _matches(name, suite.include)):
+            continue
+        try:
+            dataset = read_dataset(file, ReadOptions(**source.reading), name)
+        except UserError as error:
+            unreadable.append(str(error))
+            continue
+        rows, features = dataset.X.shape
+        fits = (suite.min_rows or 0) <= rows <= (suite.max_rows or rows)
+        if fits and features <= (suite.max_features or features):
+            datasets.append(dataset)
+    return datasets
+
+
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
+    """A pattern may fit BATTERY/NAME, or either part of it."""
+    parts = [name, *name.split("/")]
+    return any(fnmatchcase(part, pattern) for pattern in patterns for part in parts)
+
+
+def _generate(generator: Component, name: str) -> Dataset:
+    """A generator returns X, or X and labels. All of X's columns are features."""
+    assert generator.target
+    check_names(generator.name, generator.target.load(), [*generator.params, *generator.private])
+    try:
+        made = generator()
+        table, truth = made if isinstance(made, tuple) else (made, None)
+        X = np.array(table, dtype=np.float64, order="C")
+        if X.ndim != 2 or len(X) < 2 or not X.size or not np.isfinite(X).all():
+            raise ValueError("it must give a table of finite numbers with at least 2 rows")
+        if truth is not None and np.shape(truth) != (len(X),):
+            raise ValueError(f"it must give one label for each of its {len(X)} rows")
+    except Exception as error:
+        raise UserError(f"Cannot make the dataset {name}: {error}") from error
+    columns = getattr(table, "columns", [f"x{at + 1}" for at in range(X.shape[1])])
+    dataset = Dataset(name, X, tuple(map(str, columns)), np.ones(X.shape[1]), np.ones(len(X), bool))
+    if truth is None:
+        return dataset
+    labels = pd.Series(np.asarray(truth))
+    codes, classes = pd.factorize(labels.mask(labels.isin([-1, "noise"])).convert_dtypes())
+    return replace(dataset, references=(codes.astype(np.int64),), classes=tuple(map(str, classes)))
+
+
+def check_names(owner: str, function: Any, names: list[str], also: tuple[str, ...] = ()) -> None:
+    """Refuse a parameter that `function` does not take."""
+    parameters = inspect.signature(function).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return
+    known = [*parameters, *also]
+    for name in names:
+        if name not in known:
+            raise unknown("key", f"{owner}.{name}", (f"{owner}.{other}" for other in known))
+
+
+def _distinct(datasets: list[Dataset]) -> list[Dataset]:
+    """Names become folders, which some systems tell apart only by more than their case."""
+    seen: Counter[str] = Counter()
+    named = []
+    for dataset in datasets:
+        name = dataset.name
+        while seen[name.casefold()]:
+            seen[dataset.name.casefold()] += 1
+            name = f"{dataset.name}-{seen[dataset.name.casefold()]}"
+        seen[name.casefold()] += 1
+        named.append(dataset if name == dataset.name else replace(dataset, name=name))
+    return named

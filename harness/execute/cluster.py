@@ -1,0 +1,136 @@
+"""Workers of a dask.distributed cluster.
+
+Dask can neither stop a running task nor survive one that kills its process. So each of a Dask
+worker's threads passes its calls to a process of its own, just as the local executor does.
+"""
+
+import threading
+import time
+import uuid
+import warnings
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+from clusterboard.harness.config.settings import Scoring
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.errors import UserError
+from clusterboard.harness.execute.executor import Call, TaskFailed
+from clusterboard.harness.execute.process import Process
+from clusterboard.harness.secrets import without_credentials
+from clusterboard.harness.terminal import note
+
+_SILENCE = 3.0
+"""Seconds between a Dask worker's checks on whether a sweep's client is still there."""
+
+
+class ClusterExecutor:
+    """Dask sends a dataset to each worker once, and sends it again if that worker is lost."""
+
+    def __init__(self, address: str, scoring: Scoring) -> None:
+        try:
+            from distributed import Client
+        except ImportError as error:
+            raise UserError("scheduler=... needs Dask. Install this package's `dask` extra.") from error
+        self._address = without_credentials(address)
+        try:
+            self._client = Client(address, timeout=15, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"No Dask scheduler answers at {self._address}. Start one with `dask scheduler`."
+            ) from error
+        self._scoring = scoring
+        # The scheduler forgets this task when we leave, however we leave; workers watch for that.
+        self._sweep = f"clusterboard-{uuid.uuid4().hex}"
+        self._presence = self._client.submit(int, key=self._sweep)
+        self._datasets: dict[str, Any] = {}
+        self._tasks: set[Any] = set()
+        self._counted = self._slots = 0
+        if not self._client.nthreads():
+            note(f"Waiting for a worker to join {self._address}.")
+
+    def submit(self, call: Call, dataset: Dataset | None = None) -> Future[Any]:
+        try:
+            with warnings.catch_warnings(action="ignore"):  # A dataset makes a "large graph".
+                if dataset and dataset.name not in self._datasets:
+                    self._datasets[dataset.name] = self._client.submit(
+                        _Parcel.open, _Parcel(dataset), pure=False
+                    )
+                data = self._datasets[dataset.name] if dataset else None
+                work = _Parcel((self._sweep, self._scoring, call))
+                task = self._client.submit(_run_on_worker, work, data, pure=False)
+        except Exception as error:
+            raise self._lost(error) from error
+        future: Future[Any] = Future()
+        self._tasks.add(task)
+        task.add_done_callback(lambda done: self._settle(done, future))
+        return future
+
+    def slots(self) -> int:
+        if (second := int(time.monotonic())) != self._counted:
+            with suppress(Exception):  # A lost scheduler is reported by the tasks.
+                self._counted, self._slots = second, sum(self._client.nthreads().values())
+        return max(self._slots, 1)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _settle(self, task: Any, future: Future[Any]) -> None:
+        from distributed import KilledWorker
+
+        try:
+            value, failure = task.result()
+        except KilledWorker:
+            value, failure = None, TaskFailed("it took down its Dask workers")
+        except BaseException as error:
+            value, failure = None, self._lost(error)
+        self._tasks.discard(task)
+        if failure:
+            future.set_exception(failure)
+        else:
+            future.set_result(value)
+
+    def _lost(self, error: BaseException) -> UserError:
+        return UserError(
+            f"The Dask cluster at {self._address} stopped serving ({type(error).__name__}). Check "
+            "that it is up and that its workers have Clusterboard installed, then run the same "
+            "command again to resume."
+        )
+
+
+class _Parcel:
+    """Keeps Dask from searching a value for tasks."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+    def open(self) -> Any:
+        return self.content
+
+
+_running: dict[tuple[str, int], Process] = {}
+
+
+def _run_on_worker(work: _Parcel, dataset: Dataset | None) -> tuple[Any, Exception | None]:
+    sweep, scoring, call = work.content
+    key = sweep, threading.get_ident()
+    if key not in _running:
+        from distributed import get_worker
+
+        _running[key] = Process(scoring, threads=1)
+        threading.Thread(target=_watch, args=(key, get_worker()), daemon=True).start()
+    try:
+        return _running[key].run(call, dataset), None
+    except (TaskFailed, UserError) as error:
+        return None, error
+
+
+def _watch(key: tuple[str, int], worker: Any) -> None:
+    """End a sweep's process once its client has left."""
+    from distributed.utils import sync
+
+    sweep = key[0]
+    with suppress(Exception):
+        while sync(worker.loop, worker.scheduler.get_task_status, keys=[sweep])[sweep]:
+            time.sleep(_SILENCE)
+    _running.pop(key).close()

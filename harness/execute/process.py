@@ -1,0 +1,117 @@
+"""A worker process that can be killed at any moment, seen from its parent."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from typing import Any
+
+from clusterboard.harness.config.settings import Scoring
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.errors import UserError
+from clusterboard.harness.execute.executor import Call, TaskFailed
+
+_KEPT_DATASETS = 3
+_SERIAL_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "VECLIB_MAXIMUM", "NUMEXPR")
+
+
+class Process:
+    """Runs one call at a time, and is started again after a crash or a timeout.
+
+    It is a fresh interpreter that never imports the caller's script, so notebooks and scripts
+    without a `__main__` guard work. Only our kernels use `threads`: other libraries' sums depend
+    on their number of threads, and results must not.
+    """
+
+    def __init__(self, scoring: Scoring, threads: int) -> None:
+        self._scoring, self._threads = scoring, threads
+        self._closed = False
+        self._lock = threading.Lock()
+        self._start()
+
+    def run(self, call: Call, dataset: Dataset | None) -> Any:
+        """The call's value. The timeout starts once the process is up and has the dataset."""
+        with self._lock:
+            if self._closed:
+                raise TaskFailed("the sweep was stopped")
+            if self._child.poll() is not None:
+                self._stop()
+                self._start()
+        expired = threading.Event()
+        timer = threading.Timer(call.timeout or 0, lambda: (expired.set(), self._kill()))
+        timer.daemon = True
+        try:
+            self._send(call, dataset)
+            self._receive()
+            if call.timeout:
+                timer.start()
+            value, error = self._receive()
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            self._kill()
+            if expired.is_set():
+                raise TaskFailed(f"no result within {call.timeout:g} s", "timeout") from None
+            raise TaskFailed(_cause_of_death(self._child.returncode)) from None
+        finally:
+            timer.cancel()
+        if isinstance(error, UserError):
+            raise error
+        if error:
+            raise TaskFailed(error)
+        return value
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._stop()
+
+    def _start(self) -> None:
+        environment = os.environ | {f"{name}_NUM_THREADS": "1" for name in _SERIAL_LIBRARIES}
+        environment["NUMBA_NUM_THREADS"] = str(self._threads)
+        environment["PYTHONPATH"] = os.pathsep.join(path or "." for path in sys.path)
+        self._held: list[str] = []
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "clusterboard.harness.execute.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            start_new_session=True,
+        )
+
+    def _send(self, call: Call, dataset: Dataset | None) -> None:
+        """A dataset travels once, and stays while it is among the last few used."""
+        name = dataset.name if dataset else None
+        new = (dataset, self._scoring) if name and name not in self._held else None
+        if name:
+            self._held = [name, *(held for held in self._held if held != name)][:_KEPT_DATASETS]
+        assert self._child.stdin
+        pickle.dump((call, name, new, self._held), self._child.stdin, pickle.HIGHEST_PROTOCOL)
+        self._child.stdin.flush()
+
+    def _receive(self) -> Any:
+        assert self._child.stdout
+        return pickle.load(self._child.stdout)
+
+    def _kill(self) -> None:
+        """End the process and, where there are process groups, whatever it started."""
+        if self._child.returncode is None and hasattr(os, "killpg"):
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._child.pid, signal.SIGKILL)
+        self._child.kill()
+        self._child.wait()
+
+    def _stop(self) -> None:
+        self._kill()
+        for pipe in (self._child.stdin, self._child.stdout):
+            with suppress(OSError):
+                assert pipe
+                pipe.close()
+
+
+def _cause_of_death(code: int) -> str:
+    if code >= 0:
+        return f"its process exited with code {code}"
+    name = signal.Signals(-code).name
+    return f"its process died of {name}" + (", as when memory runs out" * (name == "SIGKILL"))

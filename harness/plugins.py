@@ -1,0 +1,108 @@
+"""What a `_target_` names: an installed object, or one in a .py file beside the YAML file."""
+
+import ast
+import inspect
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.abc import MetaPathFinder, SourceLoader
+from importlib.machinery import ModuleSpec
+from importlib.util import decode_source, spec_from_loader
+from pathlib import Path
+from pkgutil import resolve_name
+from types import ModuleType
+from typing import Any
+
+from clusterboard.harness.errors import UserError
+from clusterboard.harness.hashing import digest
+
+
+@dataclass(frozen=True)
+class Target:
+    """A dotted path, with the text of the user's files, so that it loads on any worker."""
+
+    path: str
+    sources: Mapping[str, str] = field(default_factory=dict)
+
+    def load(self) -> Any:
+        """The class or function."""
+        module, _, attribute = self.path.partition(".")
+        try:
+            if not self.sources:
+                return resolve_name(self.path)
+            return getattr(_run_sources(module, tuple(self.sources.items())), attribute)
+        except Exception as error:
+            raise UserError(
+                f"Cannot load _target_ {self.path!r}: {type(error).__name__}: {error}. "
+                "Install its package, or put its .py file beside the YAML file."
+            ) from error
+
+    def code(self) -> str:
+        """A hash that changes when a plug-in's source does. Our own code has revision numbers."""
+        loaded = self.load()
+        package = self.path.partition(".")[0]
+        if self.sources or package == "clusterboard":
+            return digest(self.path, self.sources)
+        file = getattr(inspect.getmodule(loaded), "__file__", None)
+        version = getattr(sys.modules[package], "__version__", None)
+        return digest(self.path, version, Path(file).read_bytes().hex() if file else None)
+
+
+def find_target(path: object, folders: Sequence[Path]) -> Target:
+    """The target, with its .py file from `folders` and those there that the file imports."""
+    if not isinstance(path, str) or "." not in path:
+        raise UserError(f"_target_ must be a dotted path such as module.Class, not {path!r}.")
+    sources: dict[str, str] = {}
+    wanted = [path.partition(".")[0]]
+    while wanted:
+        module = wanted.pop()
+        file = next((f for folder in folders if (f := folder / f"{module}.py").is_file()), None)
+        if file and module not in sources:
+            try:
+                sources[module] = decode_source(file.read_bytes())
+                wanted += _imports(sources[module])
+            except (SyntaxError, UnicodeError) as error:
+                raise UserError(f"Cannot load {file}: {error}.") from error
+    return Target(path, sources)
+
+
+def _imports(source: str) -> list[str]:
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names.append(node.module)
+    return names
+
+
+class _Carried(MetaPathFinder, SourceLoader):
+    """Imports modules from text."""
+
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        self.sources = sources
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        return spec_from_loader(name, self) if name in self.sources else None
+
+    def get_filename(self, fullname: str) -> str:
+        return f"{fullname}.py"
+
+    def get_data(self, path: str) -> bytes:
+        return self.sources[path.removesuffix(".py")].encode()
+
+
+@cache
+def _run_sources(module: str, files: tuple[tuple[str, str], ...]) -> ModuleType:
+    """Import the files, and leave their names free: two plug-ins may use the same ones."""
+    finder = _Carried(dict(files))
+    hidden = {name: sys.modules.pop(name) for name in finder.sources if name in sys.modules}
+    sys.meta_path.insert(0, finder)
+    try:
+        return __import__(module)
+    finally:
+        sys.meta_path.remove(finder)
+        for name in finder.sources:
+            sys.modules.pop(name, None)
+        sys.modules.update(hidden)

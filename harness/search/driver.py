@@ -1,0 +1,131 @@
+"""Running a plan: propose batches, execute what is not stored yet, and log as results arrive."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from clusterboard.harness.config.settings import Settings
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.execute.executor import Call, Executor, TaskFailed
+from clusterboard.harness.records import Outcome, Record, RunSpec
+from clusterboard.harness.search.grid import grid_batches
+from clusterboard.harness.search.plan import Search
+
+if TYPE_CHECKING:
+    from clusterboard.harness.search.tuning import Tuning
+    from clusterboard.harness.tracking.experiment import Experiment
+
+
+@dataclass(eq=False)
+class _Batch:
+    search: Search
+    specs: list[RunSpec]
+    records: list[Record]
+    """The search's records, shared by its batches."""
+    tuning: "Tuning | None" = None
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+
+
+class Driver:
+    """Workers compute while this thread logs. A bounded window of tasks keeps memory flat."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        datasets: list[Dataset],
+        executor: Executor,
+        experiment: "Experiment",
+        advance: Callable[[bool], None],
+    ) -> None:
+        self._settings, self._executor, self._experiment = settings, executor, experiment
+        self._datasets = {dataset.name: dataset for dataset in datasets}
+        self._advance = advance
+        self._stored = experiment.reusable(settings.retry, settings.timeout)
+        self._ready: deque[_Batch] = deque()
+        self._running: dict[Future[list[Outcome]], tuple[_Batch, list[RunSpec]]] = {}
+        self._finished: deque[tuple[_Batch, RunSpec, Outcome]] = deque()
+
+    def run(self, plan: list[Search]) -> list[Record]:
+        """The record of every planned run, in an order that depends on the plan alone."""
+        found: list[list[Record]] = [[] for _ in plan]
+        batches = (b for pair in zip(plan, found, strict=True) for b in self._batches(*pair))
+        while self._fill(batches) or self._finished:
+            self._experiment.open()
+            waiting = None if not self._finished else 0
+            for future in wait(self._running, waiting, FIRST_COMPLETED).done:
+                self._collect(future)
+            if self._finished:
+                self._log(*self._finished.popleft())
+        return [record for records in found for record in sorted(records, key=_position)]
+
+    def _batches(self, search: Search, records: list[Record]) -> Iterator[_Batch]:
+        if search.tuned:
+            from clusterboard.harness.search.tuning import Tuning
+
+            tuning = Tuning(search, self._settings)
+            yield _Batch(search, tuning.ask(), records, tuning)
+        else:
+            yield from (_Batch(search, specs, records) for specs in grid_batches(search))
+
+    def _fill(self, batches: Iterator[_Batch]) -> bool:
+        """Start batches until the window is full. Returns whether any task is running."""
+        window = 4 * self._executor.slots() + 4
+        while len(self._running) + len(self._finished) // 8 < window:
+            batch = self._ready.popleft() if self._ready else next(batches, None)
+            if batch is None:
+                break
+            self._start(batch)
+        return bool(self._running)
+
+    def _start(self, batch: _Batch) -> None:
+        missing = [spec for spec in batch.specs if spec.key not in self._stored]
+        for spec in batch.specs:
+            if record := self._stored.get(spec.key):
+                batch.records.append(replace(record, spec=spec))
+                self._advance(False)
+                self._learn(batch, spec, record.outcome)
+        if missing and batch.search.obstacle:
+            self._arrive(batch, missing, [Outcome(*batch.search.obstacle)])
+        elif missing:
+            self._submit(batch, missing)
+
+    def _submit(self, batch: _Batch, specs: list[RunSpec]) -> None:
+        # A whole batch gets one run's time, so that no run can overstay behind quicker ones.
+        call = Call("execute.batch:run_batch", (batch.search, specs), self._settings.timeout)
+        future = self._executor.submit(call, self._datasets[batch.search.dataset])
+        self._running[future] = batch, specs
+
+    def _collect(self, future: Future[list[Outcome]]) -> None:
+        batch, specs = self._running.pop(future)
+        try:
+            self._arrive(batch, specs, future.result())
+        except TaskFailed as error:
+            if len(specs) == 1:
+                self._arrive(batch, specs, [Outcome(error.status, str(error))])
+            else:
+                for spec in specs:
+                    self._submit(batch, [spec])
+
+    def _arrive(self, batch: _Batch, specs: list[RunSpec], outcomes: list[Outcome]) -> None:
+        for spec, outcome in zip(specs, outcomes, strict=True):
+            self._finished.append((batch, spec, outcome))
+            self._learn(batch, spec, outcome)
+
+    def _learn(self, batch: _Batch, spec: RunSpec, outcome: Outcome) -> None:
+        if batch.tuning:
+            batch.outcomes[spec.key] = outcome
+            if len(batch.outcomes) == len(batch.specs):
+                batch.tuning.tell(batch.outcomes)
+                if specs := batch.tuning.ask():
+                    self._ready.append(_Batch(batch.search, specs, batch.records, batch.tuning))
+
+    def _log(self, batch: _Batch, spec: RunSpec, outcome: Outcome) -> None:
+        dataset = self._datasets[spec.dataset]
+        batch.records.append(self._experiment.log(spec, outcome, dataset, self._settings.timeout))
+        self._advance(True)
+
+
+def _position(record: Record) -> tuple[object, ...]:
+    return record.spec.trial or 0, *record.spec.order

@@ -1,0 +1,135 @@
+"""From settings and datasets to the plan."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from clusterboard.geometry.partitions import fingerprint
+from clusterboard.harness.config.settings import MAX_RUNS, Algorithm, Axis, Component, Settings
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.errors import UserError
+from clusterboard.harness.execute.executor import Call, Executor, TaskFailed
+from clusterboard.harness.hashing import digest
+from clusterboard.harness.records import TRACKS, Status
+from clusterboard.harness.search.outside_labels import labels_file, read_labels
+from clusterboard.harness.search.plan import Checked, Search
+from clusterboard.metrics.catalogue import REVISION
+
+_AUTO = ("auto",)
+
+
+def start_checks(settings: Settings, executor: Executor) -> Future[Checked]:
+    """Have a worker load and check every scaler, algorithm and metric."""
+    scoring = settings.scoring
+    components = [*settings.scalers, scoring.scaler, *(metric for metric, _ in scoring.plugins)]
+    call = Call("search.checks:check_parts", (settings.algorithms, components, settings.k))
+    return executor.submit(call)
+
+
+@dataclass(frozen=True)
+class _Pending:
+    search: Search
+    axes: Future[dict[str, Axis]] | None
+
+
+def make_plan(
+    settings: Settings, datasets: list[Dataset], checks: Future[Checked], executor: Executor
+) -> list[Search]:
+    """Every search, dataset by dataset."""
+    try:
+        checked = checks.result()
+    except TaskFailed as error:
+        raise UserError(f"Cannot load the algorithms: {error}") from error
+    _refuse_missing_inputs(settings, datasets, checked.algorithms)
+    drafts = [
+        (dataset, _draft(settings, dataset, scaler, algorithm, checked.identities))
+        for dataset in datasets
+        for algorithm in checked.algorithms
+        for scaler in ([Component("external", None)] if algorithm.labels else settings.scalers)
+    ]
+    _refuse_excess(sum(search.size for _, search in drafts) * len(settings.seeds))
+    pending = [
+        _Pending(search, _derive(settings, dataset, search, executor)) for dataset, search in drafts
+    ]
+    searches = [_completed(item) for item in pending]
+    _refuse_excess(sum(search.size for search in searches) * len(settings.seeds))
+    return [replace(search, seed=seed) for search in searches for seed in settings.seeds]
+
+
+def _draft(
+    settings: Settings,
+    dataset: Dataset,
+    scaler: Component,
+    algorithm: Algorithm,
+    identities: dict[str, str],
+) -> Search:
+    scoring, axes, track = settings.scoring, dict(algorithm.axes), TRACKS[0]
+    labels = None
+    obstacle: tuple[Status, str] | None = None
+    if axes.get("k") == ("reference",):
+        track = TRACKS[1]
+        if dataset.references:
+            axes["k"] = (len(np.setdiff1d(dataset.references[0], [-1])),)
+        else:
+            axes, obstacle = {}, ("skipped", "k=reference needs labels, and this dataset has none")
+    if any(scoring.measures()[objective].uses_labels for objective in settings.objectives):
+        track = TRACKS[2]
+    if algorithm.labels and labels_file(algorithm, dataset).is_file():
+        labels = read_labels(algorithm, dataset)
+    elif algorithm.labels:
+        obstacle = "skipped", "there is no file of labels for this dataset"
+    footing = digest(dataset.digest, identities[scoring.scaler.name], REVISION)
+    identity = digest(
+        dataset.name,
+        footing,
+        [identities.get(scaler.name), identities[algorithm.name]],
+        min(algorithm.max_rows or len(dataset.X), len(dataset.X)),
+        [scoring.native, scoring.extra],
+        sorted((identities[metric.name], str(measure)) for metric, measure in scoring.plugins),
+        None if labels is None else fingerprint(labels),
+    )
+    place = dataset.name, footing, scaler, algorithm
+    return Search(*place, axes, settings.trials, track, identity, labels, obstacle)
+
+
+def _derive(
+    settings: Settings, dataset: Dataset, search: Search, executor: Executor
+) -> Future[Any] | None:
+    if _AUTO not in search.axes.values():
+        return None
+    arguments = search.scaler, replace(search.algorithm, axes=search.axes), settings.limits
+    return executor.submit(Call("search.spaces:derive", arguments), dataset)
+
+
+def _completed(pending: _Pending) -> Search:
+    if pending.axes is None:
+        return pending.search
+    try:
+        return replace(pending.search, axes=pending.axes.result())
+    except TaskFailed as error:
+        reason = f"no search space could be derived: {error}"
+        return replace(pending.search, axes={}, obstacle=(error.status, reason))
+
+
+def _refuse_missing_inputs(
+    settings: Settings, datasets: list[Dataset], algorithms: list[Algorithm]
+) -> None:
+    measures = settings.scoring.measures()
+    needs = [f"objective={name}" for name in settings.objectives if measures[name].uses_labels]
+    needs += ["k=reference" for a in algorithms if a.axes.get("k") == ("reference",)]
+    if needs and not any(dataset.references for dataset in datasets):
+        raise UserError(f"{needs[0]} needs reference labels. Name their column with --label.")
+    for algorithm in algorithms:
+        if algorithm.labels and not any(labels_file(algorithm, d).is_file() for d in datasets):
+            file = labels_file(algorithm, datasets[0])
+            raise UserError(f"{algorithm.name}: there is no file {file}. Check `_labels_`.")
+
+
+def _refuse_excess(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise UserError(
+            f"This sweep plans {runs:,} runs, and the limit is {MAX_RUNS:,}. "
+            "Use fewer values, or an interval with `trials`."
+        )
