@@ -13,6 +13,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh, splu
 from sklearn.utils import check_random_state
 
 from clusterboard.algorithms.base import Clusterer
+from clusterboard.algorithms.kmeans import serial_and_unchecked
 from clusterboard.algorithms.requirements import (
     distinct_rows,
     require_above,
@@ -27,7 +28,6 @@ from clusterboard.geometry.space import Space
 
 _SMALLEST_TIER = 16
 _DENSE_ROWS = 300
-_LLOYD_STEPS = 100
 
 
 class _Component(NamedTuple):
@@ -47,7 +47,7 @@ class Spectral(Clusterer):
 
     As in scikit-learn the row itself counts as a neighbour, and an edge weighs 1 if it is mutual
     and ½ if not. Duplicate rows are one vertex. The eigenvectors are clustered by k-means from the
-    pivoted-QR start of Damle, Minden and Ying (2019), so `random_state` only starts the eigensolver.
+    pivoted-QR start of Damle, Minden and Ying (2019); `random_state` only starts the eigensolver.
     If the graph has more components than `n_clusters`, the largest are the clusters and each of the
     others joins the one that it comes closest to.
     """
@@ -73,8 +73,9 @@ class Spectral(Clusterer):
             # The size of the embedding depends on k alone, never on the other fits in the space.
             tier = max(_SMALLEST_TIER, 1 << (k - 1).bit_length())
             seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-            spectra = space.shared(_spectra, self.n_neighbors, tier, seed)
-            labels = _split_components(components, spectra, k)
+            with serial_and_unchecked():
+                spectra = space.shared(_spectra, self.n_neighbors, tier, seed)
+                labels = _split_components(components, spectra, k)
         self.labels_ = canonical(labels[places])
 
 
@@ -107,7 +108,8 @@ def _spectrum(graph: Any, size: int, seed: int) -> _Spectrum:
     n = graph.shape[0]
     size = min(size, n)
     scale = sparse.diags_array(graph.sum(axis=1) ** -0.5)
-    laplacian = sparse.eye_array(n) - scale @ graph @ scale
+    affinity = scale @ graph @ scale
+    laplacian = sparse.eye_array(n) - affinity
     start = np.random.default_rng(seed).uniform(-1, 1, n)
     if n <= max(_DENSE_ROWS, 4 * size):
         values, vectors = linalg.eigh(laplacian.toarray(), subset_by_index=(0, size - 1))
@@ -119,7 +121,7 @@ def _spectrum(graph: Any, size: int, seed: int) -> _Spectrum:
         values, vectors = eigsh(laplacian, size, sigma=shift, OPinv=inverse, v0=start, tol=1e-8)
     else:
         values, vectors = eigsh(
-            scale @ graph @ scale, size, which="LA", v0=start, tol=1e-8, ncv=max(2 * size + 1, 40)
+            affinity, size, which="LA", v0=start, tol=1e-8, ncv=max(2 * size + 1, 40)
         )
         values = 1 - values
     order = np.argsort(values)
@@ -152,20 +154,18 @@ def _split_components(components: list[_Component], spectra: list[_Spectrum], k:
 
 
 def _group(points: Floats) -> Ints:
-    """As many clusters as the embedding has columns, none of them empty."""
+    """As many clusters as the embedding has columns."""
+    from sklearn.cluster import k_means
+
     n, k = points.shape
+    if k == 1:
+        return np.zeros(n, dtype=np.int64)
     pivots = linalg.qr(points.T, mode="r", pivoting=True)[1][:k]
     left, _, right = linalg.svd(points[pivots].T)
-    labels: Ints = np.abs(points @ (left @ right)).argmax(axis=1)
+    labels = np.abs(points @ (left @ right)).argmax(axis=1)
     labels[pivots] = np.arange(k)
-    for _ in range(_LLOYD_STEPS):
-        members = sparse.csc_array((np.ones(n), labels, np.arange(n + 1)), (k, n))
-        centres = members @ points / np.bincount(labels)[:, None]
-        moved = nearest_rows(centres, points)[0]
-        if np.array_equal(moved, labels) or not np.bincount(moved, minlength=k).all():
-            break
-        labels = moved
-    return labels
+    centres = np.array([points[labels == label].mean(axis=0) for label in range(k)])
+    return np.asarray(k_means(points, k, init=centres, n_init=1)[1], dtype=np.int64)
 
 
 def _join_components(X: Floats, components: list[_Component], k: int) -> Ints:

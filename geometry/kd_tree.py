@@ -36,6 +36,8 @@ class KdTree(NamedTuple):
 def kd_tree(space: Space) -> KdTree:
     """Split at the median of the widest feature, rounded so that all leaves but one are full."""
     n, d = space.X.shape
+    if not n:
+        raise ValueError("A search for neighbours needs at least one row to search in.")
     check_range(space.X)
     leaves = -(-n // LANES)
     nodes = 2 * leaves - 1
