@@ -116,6 +116,7 @@ METRICS: dict[str, Metric] = {
         "fit",
         ("fit_seconds", -1, "Time to fit, with shared work split evenly"),
         ("objective", 0, "The algorithm's own objective, in the run's own space"),
+        ("fitted_rows", 0, "Rows fitted, where the rest were assigned afterwards"),
         ("n_iter", 0, "Iterations of the fit"),
         ("converged", 0, "1 if the fit met its stopping rule"),
         ("partition_coefficient", 0, "Mean sum of squared memberships; rises as m falls"),
@@ -134,3 +135,6 @@ METRICS: dict[str, Metric] = {
         default=False,
     ),
 }
+
+SCORE_PARTS = ("silhouette", "disco", "neighbour_agreement")
+"""The metrics that the leaderboard shows beside `score`, to explain it."""
