@@ -106,10 +106,8 @@ def _name(dataset: Dataset, z: Floats, most: int) -> str:
     is_level = dataset.weights < 1
     z = np.where(is_level & (z < 0), 0, z)
     traits = sorted(at for at in _by_strength(z)[:most] if abs(z[at]) >= NOTABLE)
-    words = [
-        f"{'more' if is_level[at] else 'high' if z[at] > 0 else 'low'} {_spoken(dataset.features[at])}"
-        for at in traits
-    ]
+    degrees = np.where(is_level, "more", np.where(z > 0, "high", "low"))
+    words = [f"{degrees[at]} {_spoken(dataset.features[at])}" for at in traits]
     return ", ".join(words) or "near average"
 
 

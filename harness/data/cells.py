@@ -34,6 +34,7 @@ _NUMBER = {
     rf"|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?|inf|infinity)$"
     for mark, group in _GROUPING.items()
 }
+_PLAIN = re.compile(r"-?\d+(\.\d+)?")
 _SAMPLE = 2000
 
 
@@ -51,8 +52,10 @@ def kind_of(cell: str, missing: tuple[str, ...] = ()) -> str:
     """ "missing", "number" (with either decimal mark) or "word", for one trimmed cell."""
     if cell.lower() in NO_NUMBER or cell in missing:
         return "missing"
-    if re.match(_NUMBER["."], cell):
+    if _PLAIN.fullmatch(cell):
         return "number"
+    if len(cell) > 60:
+        return "word"
     cell = unicodedata.normalize("NFKC", cell)
     for pattern, replacement in _DRESSING:
         cell = re.sub(pattern, replacement, cell)
@@ -96,7 +99,7 @@ def as_numbers(cells: Cells, decimal: str, missing: tuple[str, ...]) -> Numbers:
     """Correctly rounded values. The other decimal mark is used if it alone fits every cell."""
     if not is_text(cells):
         values = _floats(cells.cast(pa.float64(), safe=False))
-        codes = [float(word) for word in missing if re.fullmatch(r"-?\d+(\.\d+)?", word)]
+        codes = [float(word) for word in missing if _PLAIN.fullmatch(word)]
         return _clean(np.where(np.isin(values, codes), np.nan, values) if codes else values)
     if decimal == "." and not missing and (plain := _cast(cells, pa.float64())):
         return _clean(_floats(plain))
@@ -133,20 +136,22 @@ def decimal_mark(table: Table, usual: str | None = None) -> str:
     }
     separator = table.layout.get("separator")
     commas = any(pc.any(pc.match_substring(cells, ",")).as_py() for cells in samples.values())
-    if not commas and separator != ";" and usual != ",":
+    if not commas and separator in (",", " ", None) and usual != ",":
         return "."
-    shown, doubtful = set(), []
+    shown = {"."} if any(pa.types.is_floating(cells.type) for cells in table.columns) else set()
+    doubtful = []
     for name, sample in samples.items():
         sample = _without(sample, NO_NUMBER, ()).drop_null()
-        sample = _undressed(sample.filter(pc.match_substring_regex(sample, "[.,]")))
-        fits = {mark: pc.sum(_fits(sample, mark)).as_py() or 0 for mark in _NUMBER}
-        if 2 * max(fits.values()) <= len(sample):
+        marked = _undressed(sample.filter(pc.match_substring_regex(sample, "[.,]")))
+        fits = {mark: pc.sum(_fits(marked, mark)).as_py() or 0 for mark in _NUMBER}
+        if 2 * max(fits.values()) <= len(marked):
             continue
         if fits["."] != fits[","]:
             shown.add(max(fits, key=fits.__getitem__))
-        else:
-            doubtful.append((name, sample[0].as_py()))
-    if len(shown) == 1:
+        elif commas or separator == ";" or usual == "," or len(marked) < len(sample):
+            # Otherwise every cell has three digits after a point, as programs print them.
+            doubtful.append((name, marked[0].as_py()))
+    if len(shown) == 1 and (separator != "," or shown == {"."} or not doubtful):
         return shown.pop()
     if not doubtful:
         return "."
@@ -182,7 +187,9 @@ def _plain_commas(cells: Cells) -> Cells | None:
 
 
 def _floats(cells: Cells) -> Floats:
-    return np.asarray(cells.to_numpy(), dtype=np.float64)
+    # NumPy asks for huge pages, which makes its copy several times quicker than Arrow's.
+    parts = [chunk.to_numpy(zero_copy_only=False) for chunk in cells.chunks]
+    return np.concatenate([np.empty(0), *parts])
 
 
 def _clean(values: Floats) -> Numbers:

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import mmap
 import re
 import warnings
 import zipfile
@@ -17,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from clusterboard.harness.data.delimited import as_utf8, read_body, read_delimited
+from clusterboard.harness.data.delimited import Content, as_utf8, read_body, read_delimited
 from clusterboard.harness.data.layout import Layout
 from clusterboard.harness.data.limits import check_bytes, check_shape
 from clusterboard.harness.data.options import ReadOptions
@@ -44,36 +45,42 @@ def load_table(source: Source, options: ReadOptions) -> Table:
         return _from_frame(source, "DataFrame")
     if not isinstance(source, Path):
         return _from_array(source, "array")
-    data = read_bytes(source)
+    data = read_content(source)
     for magic, name, reader in (
         (b"PK\3\4", "an Excel workbook", _from_excel),
         (b"PAR1", "Parquet", _from_parquet),
         (b"\x93NUMPY", "a NumPy array", _from_npy),
     ):
-        if data.startswith(magic) and (magic != b"PAR1" or b"\0" in data):
+        if data[: len(magic)] == magic and b"\0" in data[:1000]:
             try:
-                return reader(data, options)
+                return reader(data[:], options)
             except UserError:
                 raise
             except Exception as error:  # Each library has errors of its own for a damaged file.
                 raise UserError(f"Cannot read it as {name} ({error}). Save it as CSV.") from None
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
+    if data[:4] == b"\xd0\xcf\x11\xe0":
         raise UserError("This is an old (.xls) or encrypted workbook. Save it as .xlsx or CSV.")
     data, encoding = as_utf8(data, options.encoding)
     if re.match(rb'\s*(\[\s*[\[{]|\{\s*"|<[?!]|<html|%PDF)', data[:1000]):
         raise UserError("This is a document (JSON, XML or PDF), not a table. Save it as CSV.")
-    is_arff = re.search(rb"(?im)^[ \t]*@relation\s", data[:200_000])
-    table = _from_arff(data) if is_arff else read_delimited(data, options)
+    is_arff = re.match(rb"(?i)(\s|%[^\r\n]*+)*+@relation\s", data)
+    table = _from_arff(data[:]) if is_arff else read_delimited(data, options)
     table.layout["encoding"] = encoding
     return table
 
 
-def read_bytes(path: Path) -> bytes:
+def read_content(path: Path) -> Content:
     """A file's content, unpacked if it is gzipped."""
     try:
-        check_bytes(path.stat().st_size)
-        data = path.read_bytes()
-        if not data.startswith(b"\x1f\x8b"):
+        check_bytes(size := path.stat().st_size)
+        with path.open("rb") as file:
+            # Copying a large file into memory would take a third as long as parsing it.
+            data: Content = (
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                if size > 2**20
+                else file.read()
+            )
+        if data[:2] != b"\x1f\x8b":
             return data
         # The last four bytes give the unpacked size modulo 2³², which refuses most at once.
         stated = int.from_bytes(data[-4:], "little")
@@ -182,6 +189,7 @@ def _shown(cell: Any) -> str:
 
 def _from_arff(data: bytes) -> Table:
     """Only the names are taken from the declarations, since numbers are often declared nominal."""
+    data = re.sub(rb"\r(?!\n)", b"\n", data)
     marker = re.search(rb"(?im)^[ \t]*@data\b.*\n?", data)
     head = data[: marker.end()] if marker else b""
     names = ["".join(groups) for groups in _ATTRIBUTE.findall(head.decode())]

@@ -17,6 +17,9 @@ from clusterboard.harness.errors import UserError
 
 _kind = lru_cache(maxsize=4096)(kind_of)
 COMMENT = re.compile(r"# |#$|#[^\W\d]+ |%|//|```")
+_FRACTION = re.compile(r"-?\d+\.\d*[1-9]\d*([eE][-+]?\d+)?")
+_HEADING = re.compile(r"(?i)(.*[ _])?(id|name|sample|class|label|target|date|time|index)")
+_SPOILT = re.compile(r"(^|about |[<>~=] ?)-?\d[\d.,]*( ?[^\W\d]+|[*?])?$")
 
 
 class Record(NamedTuple):
@@ -47,6 +50,8 @@ class Layout:
     """The number of lines above the body."""
     notes: tuple[str, ...] = ()
     quote: str = '"'
+    floats: frozenset[int] = frozenset()
+    """Columns that begin with plain decimal fractions, whose text is of no further use."""
 
 
 def records(
@@ -87,20 +92,27 @@ def find_layout(lines: list[str], options: ReadOptions) -> Layout:
     numeric = _numeric_columns(body[len(body) // 2 :], missing)
     above, below = _split(rows, body, numeric, options.header, missing)
     names = None if options.header is False else _names(above, body, separator)
-    if names is None:
-        header, skipped = None, above[-1].last if above else 0
-        unused = above
-    else:
-        header = (names.cells + [""] * width)[:width]
-        units = [row for row in above if row.first > names.first]
-        skipped = (units or [names])[-1].last
-        unused = [row for row in above if row.first != names.first]
+    header = None if names is None else (names.cells + [""] * width)[:width]
+    unused = [row for row in above if names is None or row.first != names.first]
+    skipped = below[0].first - 1 if below else rows[-1].last
     notes = [f"Skipped line {row.first}: {' '.join(row.filled)[:40]!r}." for row in unused[:3]]
     if len(unused) > 3:
         notes = [f"Skipped {len(unused)} lines above line {skipped + 1}."]
-    if not below:
-        skipped = rows[-1].last
-    return Layout(separator, width, header, skipped, tuple(notes))
+    # Under these options, a cell's spelling may decide what it means.
+    plain = options.decimal != "," and not (options.id or options.features or missing)
+    floats = _fractions(body, numeric, separator) if plain else frozenset()
+    return Layout(separator, width, header, skipped, tuple(notes), floats=floats)
+
+
+def _fractions(body: list[Record], numeric: list[int], separator: str) -> frozenset[int]:
+    """The columns whose points are surely decimal points, and not marks between thousands."""
+    sure = separator in ", " and not any("," in "".join(row.cells) for row in body)
+    return frozenset(
+        at
+        for at in numeric
+        for row in body[-3:]
+        if _FRACTION.fullmatch(cell := row.cells[at]) and (sure or cell[-4:-3] != ".")
+    )
 
 
 def _regular(rows: list[Record]) -> list[Record]:
@@ -114,7 +126,10 @@ def _regular(rows: list[Record]) -> list[Record]:
 def _separator(lines: list[str]) -> str:
     """The separator that yields the most numbers in rows of one width."""
     tallies = {}
+    text = "".join(lines)
     for separator in "\t;|, ":
+        if separator not in (text.replace("\t", " ") if separator == " " else text):
+            continue
         try:
             rows = list(records(lines, separator))
         except csv.Error:
@@ -122,11 +137,13 @@ def _separator(lines: list[str]) -> str:
         body = _regular(rows) if rows else []
         if body and len(body[0].cells) > 1:
             check_shape(0, len(body[0].cells))
-            kinds = Counter(_kind(cell) for row in body for cell in row.cells)
+            # The later half, since the first rows may be titles.
+            later = (row for row in body if 2 * row.first > rows[-1].first)
+            kinds = Counter(_kind(cell) for row in later for cell in row.cells)
             tallies[separator] = (kinds["number"], kinds["word"], len(body))
     spaced = tallies.pop(" ", None)
     if not tallies:
-        return " " if spaced and spaced[0] else ";"
+        return " " if spaced and spaced[0] else "\t"
     # On a tie the comma comes last, since it also stands within numbers.
     best = max(tallies, key=lambda mark: (tallies[mark][0], tallies[mark][2]))
     numbers, words, _ = tallies[best]
@@ -151,30 +168,40 @@ def _split(
 ) -> tuple[list[Record], list[Record]]:
     """The rows above the data (titles, names, units), and the data."""
     width = len(body[0].cells)
-    full = len(body[len(body) // 2].filled) / 2
 
     def kinds(row: Record) -> Counter[str]:
         return Counter(_kind(row.cells[at], missing) for at in numeric if at < len(row.cells))
 
+    def is_full(row: Record) -> bool:
+        half = len(body[len(body) // 2].filled) / 2
+        return len(row.filled) > half and not COMMENT.match(row.cells[0])
+
     def is_data(row: Record) -> bool:
         tally = kinds(row)
-        comment = COMMENT.match(row.cells[0])
-        return not comment and len(row.filled) > full and tally["number"] > tally["word"]
+        return is_full(row) and tally["number"] >= max(tally["word"], 1)
+
+    def is_poor_data(at: int) -> bool:
+        """Whether a row of gaps or spoilt values is data, and no title, rule or row of units."""
+        row = rows[at]
+        if len(row.cells) != width or COMMENT.match(row.cells[0]):
+            return False
+        if kinds(row)["word"]:
+            spoilt = sum(bool(_SPOILT.search(row.cells[column])) for column in numeric)
+            return 2 * spoilt > len(numeric) and any(map(is_full, rows[:at]))
+        ruled = all(set(cell) <= set("-:=") for cell in row.filled)
+        return not ruled and (
+            kinds(row)["number"] > 0 or any(map(is_full, rows[:at])) or is_full(row)
+        )
 
     start = next((at for at, row in enumerate(rows) if is_data(row)), None)
     if start is None:
         start = rows.index(body[0]) + (header is not False)
         return rows[:start], rows[start:]
-    # Rows with many gaps are data too, unless they are a rule of dashes or a title.
-    while start and len((row := rows[start - 1]).cells) == width:
-        ruled = all(set(cell) <= set("-:=") for cell in row.filled)
-        titled = start == 1 and not kinds(row)["number"] and len(row.filled) == 1
-        if kinds(row)["word"] or ruled or titled or COMMENT.match(row.cells[0]):
-            break
+    while start and is_poor_data(start - 1):
         start -= 1
     first = rows[start]
-    if header is not False and not any(len(row.filled) > full for row in rows[:start]):
-        if header or _counts_columns(first, body, numeric):
+    if header is not False and not any(map(is_full, rows[:start])):
+        if header or _has_heading(first, body) or _counts_columns(first, body, numeric):
             start += 1
         elif kinds(first)["word"]:
             raise UserError(
@@ -182,6 +209,14 @@ def _split(
                 "Pass --header if it names the columns, or --no-header if it is data."
             )
     return rows[:start], rows[start:]
+
+
+def _has_heading(row: Record, body: list[Record]) -> bool:
+    """Whether a row of numbers, such as wavelengths, stands beside a usual name for a column."""
+    return any(
+        _HEADING.fullmatch(cell) and sum(other.cells[at] == cell for other in body) == 1
+        for at, cell in enumerate(row.cells[: len(body[0].cells)])
+    )
 
 
 def _counts_columns(row: Record, body: list[Record], numeric: list[int]) -> bool:
@@ -211,8 +246,8 @@ def _names(above: list[Record], body: list[Record], separator: str) -> Record | 
     width, reach = len(body[0].cells), max(row.reach for row in body)
     plain = [row for row in above if not COMMENT.match(row.cells[0])]
     candidates = [row for row in plain if len(row.filled) > 1 or reach <= 2]
-    if above and above[-1].cells[0].startswith("#") and above[-1] not in plain:
-        # NumPy writes the names as a comment.
+    if above and above[-1] not in plain:
+        # NumPy writes the names as a comment, and "% fat" only looks like one.
         first, *rest = above[-1].cells
         first = first.lstrip("# ") or ("" if separator == " " else "#")
         cells = [first, *rest] if first else rest

@@ -65,7 +65,7 @@ def _by_position(
         for places, alternatives in readings.items()
         if len(readings) == 1
         or not any(
-            "median" in column and is_wordy(table.columns[at], ())
+            "levels" not in column and is_wordy(table.columns[at], ())
             for column, at in zip(features, places, strict=True)
         )
     ]

@@ -1,10 +1,11 @@
 """From a table's feature columns to a finite matrix, alike for training rows and new ones.
 
 A recipe is a column's entry in `Dataset.reading["columns"]`: its `name`, and its `levels` if it
-is a category, else its `median`.
+is a category.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from clusterboard.geometry.arrays import Bools, Floats
 from clusterboard.harness.data.cells import Numbers, as_text, name_cells
 from clusterboard.harness.data.limits import MAX_LEVELS, check_shape
 from clusterboard.harness.data.roles import Field
-from clusterboard.harness.data.table import Cells, Table, counted
+from clusterboard.harness.data.table import Cells, Table, counted, each
 from clusterboard.harness.errors import UserError
 
 Recipe = dict[str, Any]
@@ -28,7 +29,7 @@ def learn(field: Field) -> tuple[Recipe, list[Floats]]:
     """How a feature is prepared, and its columns with NaN in the gaps."""
     if field.numbers is not None and (field.numeric or field.distinct > MAX_LEVELS):
         values = checked(field.table, field.position, field.numbers)
-        return {"median": _median(field.known)}, [values]
+        return {}, [values]
     if field.distinct > MAX_LEVELS:
         raise UserError(
             f"{field.name!r} has {field.distinct:,} different values; a category may have "
@@ -67,23 +68,41 @@ def indicators(text: Cells, levels: list[str]) -> list[Floats]:
 
 
 def assemble(
-    recipes: Sequence[Recipe], blocks: Sequence[list[Floats]]
+    recipes: Sequence[Recipe], blocks: Sequence[list[Floats]], training: Floats | None = None
 ) -> tuple[Floats, Bools, list[int]]:
-    """X, which input rows it holds, and the number of gaps filled in each feature."""
+    """X, which input rows it holds, and the number of gaps filled in each feature.
+
+    Gaps get the medians of `training`, an earlier X, if given: imputing leaves a median as it was.
+    """
     gaps = [np.isnan(block[0]) for block in blocks]
-    kept = ~np.logical_and.reduce(gaps)
+    kept = ~reduce(np.logical_and, gaps)
     counts = [int(np.count_nonzero(gap & kept)) for gap in gaps]
-    columns = [
-        np.where(gap, recipe.get("median", 0.0), values) if count else values
-        for recipe, block, gap, count in zip(recipes, blocks, gaps, counts, strict=True)
-        for values in block
-    ]
+    columns = [values for block in blocks for values in block]
+    owners = [owner for owner, block in enumerate(blocks) for _ in block]
     check_shape(len(kept), len(columns))
-    X = np.empty((len(kept), len(columns)))
-    # Filling whole columns of a row-major matrix would miss the cache on every value.
-    for start in range(0, len(X), 8192):
-        X[start : start + 8192] = np.array([values[start : start + 8192] for values in columns]).T
+
+    def impute(at: int) -> Floats:
+        values, owner = columns[at], owners[at]
+        if not counts[owner]:
+            return values
+        known = values[~gaps[owner]] if training is None else training[:, at]
+        return np.where(gaps[owner], 0 if "levels" in recipes[owner] else np.median(known), values)
+
+    X = _side_by_side(each(impute, range(len(columns)), len(kept)))
     return X if kept.all() else X[kept], kept, counts
+
+
+def _side_by_side(columns: list[Floats]) -> Floats:
+    """As `np.column_stack`, in blocks of rows that stay in the cache."""
+    X = np.empty((len(columns[0]), len(columns)))
+    step = 16384
+
+    def fill(start: int) -> None:
+        for at, values in enumerate(columns):
+            X[start : start + step, at] = values[start : start + step]
+
+    each(fill, range(0, len(X), step), len(X))
+    return X
 
 
 def feature_names(recipes: Sequence[Recipe]) -> tuple[str, ...]:
@@ -104,12 +123,3 @@ def feature_weights(recipes: Sequence[Recipe]) -> Floats:
 def identifiers(cells: Cells, name: str) -> pd.Series:
     """IDs as the text that was given."""
     return as_text(cells).to_pandas().rename(name)
-
-
-def _median(values: Floats) -> float:
-    """As `np.median`, with one selection in place of three."""
-    middle = len(values) // 2
-    parted = np.partition(values, middle)
-    return float(
-        parted[middle] if len(values) % 2 else (parted[:middle].max() + parted[middle]) / 2
-    )

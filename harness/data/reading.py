@@ -20,7 +20,7 @@ from clusterboard.harness.data.options import ReadOptions
 from clusterboard.harness.data.roles import Field, assign_roles, doubts
 from clusterboard.harness.data.suite import read_references, reference_files
 from clusterboard.harness.data.summary import summary_lines
-from clusterboard.harness.data.table import Table, counted, find, listing
+from clusterboard.harness.data.table import Table, counted, each, find, listing
 from clusterboard.harness.errors import UserError
 
 __all__ = ["ReadOptions", "read_dataset", "read_like", "summary_lines"]
@@ -66,7 +66,7 @@ def read_like(source: Source, dataset: Dataset, options: ReadOptions) -> Dataset
             else:
                 numbers = as_numbers(table.columns[at], decimal, missing)
                 blocks.append([preparation.checked(table, at, numbers)])
-        X, kept, counts = preparation.assemble(recipes, blocks)
+        X, kept, counts = preparation.assemble(recipes, blocks, dataset.X)
         if not len(X):
             raise UserError("No row has a value in any feature. Fill in at least one.")
         key = places.get(training.get("id", ""), table.index)
@@ -119,12 +119,10 @@ def _dataset(name: str, fields: list[Field]) -> Dataset:
             f"There is no numeric column to cluster, only {found}. Name categories in --features, "
             "or check --separator and --decimal."
         )
-    blocks = []
-    for field in features:
-        recipe, block = preparation.learn(field)
-        columns[field] |= recipe
-        blocks.append(block)
+    learnt, blocks = zip(*each(preparation.learn, features, len(table)), strict=True)
     recipes = [columns[field] for field in features]
+    for recipe, details in zip(recipes, learnt, strict=True):
+        recipe |= details
     X, kept, counts = preparation.assemble(recipes, blocks)
     if len(X) < 2:
         raise UserError("Only 1 row has a value in any feature. It needs at least 2.")
@@ -186,11 +184,7 @@ def _training(dataset: Dataset) -> dict[str, Any]:
     """The dataset's reading; one that came from no table has its features and nothing else."""
     if "columns" in dataset.reading:
         return dataset.reading
-    medians = np.median(dataset.X, axis=0).tolist()
-    columns = [
-        {"name": name, "role": "feature", "reason": "numbers", "median": median}
-        for name, median in zip(dataset.features, medians, strict=True)
-    ]
+    columns = [{"name": name, "role": "feature", "reason": "numbers"} for name in dataset.features]
     return {"columns": columns, "header": True}
 
 
@@ -199,7 +193,9 @@ def _load_like(source: Source, training: dict[str, Any], options: ReadOptions) -
     names = {column["name"] for column in training["columns"] if column["role"] == "feature"}
     if options.header is None and training["header"] and all(map(str.isdecimal, names)):
         options = replace(options, header=True)
-    return _load(source, options, fewest=1)
+    # What was text in training must be loaded as text, even if it looks like a number here.
+    categories = tuple(column["name"] for column in training["columns"] if "levels" in column)
+    return _load(source, replace(options, id=training.get("id"), features=categories), fewest=1)
 
 
 def _usual_mark(table: Table, training: dict[str, Any]) -> str | None:

@@ -1,7 +1,6 @@
 """Which columns are features, and which identify, label or describe the rows."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +11,7 @@ import pyarrow.compute as pc
 from clusterboard.geometry.arrays import Floats
 from clusterboard.harness.data import cells as cell
 from clusterboard.harness.data.options import ReadOptions
-from clusterboard.harness.data.table import Cells, Table, find
+from clusterboard.harness.data.table import Cells, Table, each, find
 from clusterboard.harness.errors import UserError
 
 LABEL_NAMES = ("class", "label", "target", "diagnosis", "species", "classes", "labels")
@@ -29,6 +28,9 @@ _CODE_NAME = re.compile(
     r"year|date|timestamp|(.* )?(zip|zip ?code|post(al)? ?code|phone( number)?)"
 )
 _DATE = r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[ -][A-Za-z]{3,9}[ -]\d{2,4})([ T].*)?$"
+_DATE_WORDS = frozenset({"date", "dt", "dob", "born", "joined", "created", "updated", "signup"})
+_DAY_NUMBER = r"^((19|20)\d\d[01]\d[0-3]\d|[1-4]\d{4})$"
+"""As 20240131, or as a spreadsheet counts days."""
 
 
 @dataclass(eq=False)
@@ -51,6 +53,7 @@ class Field:
         if self.numbers is not None:
             gaps = np.isnan(self.numbers.values)
             self.known = self.numbers.values[~gaps] if gaps.any() else self.numbers.values
+        self.span = float(self.known.max()) - float(self.known.min()) if len(self.known) else 0.0
 
     def give(self, role: str, reason: str) -> None:
         self.role, self.reason = role, reason
@@ -93,7 +96,9 @@ class Field:
     @property
     def unique(self) -> bool:
         """Whether each row has a word or an integer of its own."""
-        return (self.whole or not self.numeric) and self.distinct == len(self.cells)
+        first = self.cells.slice(0, 1000)
+        repeats = len(first.unique()) < len(first)
+        return (self.whole or not self.numeric) and not repeats and self.distinct == len(self.cells)
 
     @property
     def nameless(self) -> bool:
@@ -103,15 +108,13 @@ class Field:
         )
 
     def all_match(self, pattern: str) -> bool:
-        if not cell.is_text(self.cells):
-            return False
         sample = cell.as_category(cell.spread(self.cells), self.missing)
         return bool(pc.all(pc.match_substring_regex(sample, pattern)).as_py())
 
     @property
     def zero_padded(self) -> bool:
         """Whether it holds codes such as 00417, all of one length."""
-        if not (self.whole and self.all_match(r"^\d{4,}$")):
+        if not (self.whole and cell.is_text(self.cells) and self.all_match(r"^\d{4,}$")):
             return False
         lengths = pc.count_distinct(pc.binary_length(self.text)).as_py()
         return bool(lengths == 1 and pc.any(pc.starts_with(self.text, "0")).as_py())
@@ -120,9 +123,8 @@ class Field:
 def assign_roles(table: Table, options: ReadOptions, decimal: str) -> list[Field]:
     """Every column with its role. The first rule that applies to a column decides."""
     missing = tuple(map(str, options.missing))
-    with ThreadPoolExecutor(pa.cpu_count() if len(table) > 50_000 else 1) as pool:
-        positions = range(len(table.columns))
-        fields = list(pool.map(lambda at: Field(table, at, decimal, missing), positions))
+    positions = range(len(table.columns))
+    fields = each(lambda at: Field(table, at, decimal, missing), positions, len(table))
     _obey(fields, options)
     for field in _open(fields):
         _ignore_if_void(field)
@@ -153,7 +155,13 @@ def doubts(fields: list[Field]) -> list[str]:
             f"If they are known classes, pass --label {flag}."
         )
     first = fields[0]
-    if first in guessed and "id" not in roles and len(first.cells) >= 20 and first.unique:
+    if (
+        first in guessed
+        and "id" not in roles
+        and len(first.cells) >= 20
+        and first.whole
+        and first.unique
+    ):
         notes.append(
             f"{first.name!r} is clustered, but never repeats. If it is an ID, pass --id 1."
         )
@@ -190,7 +198,7 @@ def _ignore_if_void(field: Field) -> None:
     elif field.nameless and field.position and 2 * field.filled < len(field.cells):
         field.give("ignored", "no name, and mostly empty")
     elif field.numeric:
-        if not field.strays and field.known.min() == field.known.max() and field.distinct == 1:
+        if not field.strays and field.span == 0 and field.distinct == 1:
             field.give("ignored", "constant")
     elif field.distinct == 1 and field.filled == len(field.cells):
         field.give("ignored", "constant")
@@ -213,11 +221,10 @@ def _as_id(field: Field, fields: list[Field]) -> tuple[int, str] | None:
     table = field.table
     if field.position == table.index:
         return 3 if field.nameless or table.header is None else 1, "the DataFrame's index"
-    if field.nameless and all(other.nameless for other in fields[: field.position]):
-        if field.whole or not field.numeric:
-            return 3, "a saved index"
     if field.numeric and not field.whole:
         return None
+    if field.nameless and all(other.nameless for other in fields[: field.position]):
+        return 3, "a saved index"
     if _ID_NAME.fullmatch(field.words):
         return 0, "named as an ID"
     if _KEY_NAME.fullmatch(field.words) and field.unique:
@@ -231,8 +238,8 @@ def _as_id(field: Field, fields: list[Field]) -> tuple[int, str] | None:
     if table.header is None and not pa.types.is_floating(field.cells.type):
         # One of several integer coordinates may well be unique by chance.
         others = [other for other in fields[1:] if other.numeric and other.filled]
-        span = np.ptp(field.known)
-        alike = others and others[0].whole and span / 4 < np.ptp(others[0].known) < span * 4
+        span = field.span
+        alike = others and others[0].whole and span / 4 < others[0].span < span * 4
         if others and not (alike and not np.all(np.diff(field.known) > 0)):
             return 2, "a first column of unique integers, and no header"
     return None
@@ -271,12 +278,12 @@ def _why_it_describes(field: Field) -> str | None:
         return "dates" if field.all_match(_DATE) else "text"
     if _CODE_NAME.fullmatch(field.words) and (field.whole or " " not in field.words):
         return f"named {field.words}"
-    if "date" in field.words.split() and field.all_match(r"^((19|20)\d{6}|[34]\d{4})$"):
+    if _DATE_WORDS.intersection(field.words.split()) and field.all_match(_DAY_NUMBER):
         return "dates"
     return "codes with leading zeros" if field.zero_padded else None
 
 
 def _is_coded(field: Field) -> bool:
-    if not field.whole or np.ptp(field.known) > 20:
+    if not field.whole or not field.span <= 20:
         return False
-    return bool(field.distinct <= field.filled / 5 and np.ptp(field.known) <= field.distinct + 1)
+    return bool(field.distinct <= field.filled / 5 and field.span <= field.distinct + 1)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from clusterboard.geometry.arrays import Bools, Ints
-from clusterboard.harness.data.formats import SUFFIXES, read_bytes, stem
+from clusterboard.harness.data.formats import SUFFIXES, read_content, stem
 from clusterboard.harness.errors import UserError
 
 _DATA = re.compile(r"(.+)\.data(\.gz)?")
@@ -49,7 +49,7 @@ def read_references(files: list[Path], kept: Bools) -> tuple[tuple[Ints, ...], t
     """The kept rows' references, numbered by first appearance, and the first one's classes."""
     numbered = []
     for file in files:
-        words = read_bytes(file).split()
+        words = read_content(file)[:].split()
         if len(words) != len(kept) or not all(map(bytes.isdigit, words)):
             raise UserError(
                 f"{file.name} must hold a class from 1, or 0 for noise, for each of the "

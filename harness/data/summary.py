@@ -23,8 +23,9 @@ def summary_lines(dataset: Dataset) -> list[str]:
             lines.append(f"{title}: {listing(found)}")
     if encoded := [f"{c['name']} ({len(c['levels'])} levels)" for c in columns if "levels" in c]:
         lines.append(f"Encoded, each weighing as one feature: {listing(encoded)}")
-    for kind, title in (("median", "imputed with the median"), ("levels", "given no level")):
-        if gaps := {c["name"]: c["missing"] for c in columns if kind in c and c.get("missing")}:
+    for category, title in ((False, "imputed with the median"), (True, "given no level")):
+        alike = [c for c in columns if ("levels" in c) == category]
+        if gaps := {c["name"]: c["missing"] for c in alike if c.get("missing")}:
             each = listing(f"{name} ({count:,})" for name, count in gaps.items())
             lines.append(f"{counted(sum(gaps.values()), 'missing value')} {title}: {each}")
     if left_out := len(dataset.kept) - len(dataset.X):

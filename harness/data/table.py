@@ -2,15 +2,18 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import pyarrow as pa
 
 from clusterboard.harness.data.options import Column
 from clusterboard.harness.errors import UserError
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 Cells: TypeAlias = pa.ChunkedArray
 """One column: trimmed text without nulls, or numbers where the format has types."""
 
@@ -47,6 +50,14 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
+
+
+def each(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
+    """`work` for every item, on all cores if the table's rows are enough to repay the threads."""
+    if rows < 50_000:
+        return list(map(work, items))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, items))
 
 
 def folded(name: str) -> str:

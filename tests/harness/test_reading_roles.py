@@ -1,0 +1,184 @@
+import argparse
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from clusterboard.harness.data.options import add_arguments, from_arguments
+from clusterboard.harness.data.reading import ReadOptions, read_dataset, read_like, summary_lines
+from clusterboard.harness.errors import UserError
+
+N = 60
+RANDOM = np.random.default_rng(0)
+X, Y = RANDOM.normal(size=(2, N))
+UNIQUE = RANDOM.choice(100_000, N, replace=False)
+CODES = np.arange(N) % 3
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(columns, header=True):
+        pd.DataFrame(columns).to_csv(tmp_path / "t.csv", index=False, header=header)
+        return tmp_path / "t.csv"
+
+    return write
+
+
+def roles(dataset):
+    return [column["role"] for column in dataset.reading["columns"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "role"),
+    [
+        *[(name, UNIQUE, "id") for name in ("ID", "userId", "CUST_ID", "customerid", "Order No.")],
+        ("IDNumber", UNIQUE, "id"),
+        ("Unnamed: 0", UNIQUE, "id"),
+        ("", CODES, "id"),
+        ("anything", np.arange(1, N + 1), "id"),
+        ("name", [f"n{value}" for value in UNIQUE], "id"),
+        *[(name, UNIQUE, "feature") for name in ("income", "paid", "lipid", "Mach number")],
+        ("price", np.sort(UNIQUE), "feature"),
+        ("age", np.arange(18, 18 + N), "feature"),
+        ("depth", np.arange(N) / 2, "feature"),
+        ("ID", np.abs(X), "feature"),
+        ("index", X, "feature"),
+        ("Year_Birth", 1950 + CODES, "feature"),
+        ("class_size", 20 + CODES, "feature"),
+        ("store_id", CODES, "descriptor"),
+        ("Year", 2000 + CODES, "descriptor"),
+        ("area", [f"0{code}170" for code in CODES], "descriptor"),
+        ("joined", 45000 + CODES, "descriptor"),
+        ("day", pd.date_range("2024-01-01", periods=N), "descriptor"),
+        ("target", X, "descriptor"),
+        ("Class", CODES, "label"),
+        ("species", list("abc") * 20, "label"),
+        ("fee", [3] * N, "ignored"),
+        ("blank", [None] * N, "ignored"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_role_of_a_first_column(file, name, values, role):
+    columns = {name: values, "x": X, "y": Y}
+    for source in (file(columns), pd.DataFrame(columns)):
+        assert roles(read_dataset(source, ReadOptions())) == [role, "feature", "feature"]
+
+
+def test_an_id_wins_over_counters_and_comes_back_as_given(file):
+    ids = [f"0{10**20 + row}" for row in range(N)]
+    dataset = read_dataset(file({"": range(N), "x": X, "n": range(N), "id": ids}), ReadOptions())
+    assert roles(dataset) == ["ignored", "feature", "ignored", "id"]
+    assert dataset.ids.tolist() == ids
+
+
+def test_a_headerless_file_has_an_id_and_a_label_but_coordinates_stay(file):
+    table = file({0: UNIQUE, 1: list("ab") * 30, 2: X}, header=False)
+    assert roles(read_dataset(table, ReadOptions())) == ["id", "label", "feature"]
+    points = file({0: UNIQUE, 1: UNIQUE[::-1]}, header=False)
+    assert roles(read_dataset(points, ReadOptions())) == ["feature", "feature"]
+    assert read_dataset(np.c_[UNIQUE, X], ReadOptions()).X.shape == (N, 2)
+
+
+def test_noise_and_unknown_labels_are_no_class(file):
+    labels = ["z", "Noise", "-", "NA", "z", "None"]
+    dataset = read_dataset(file({"x": X[:6], "label": labels}), ReadOptions())
+    assert dataset.references[0].tolist() == [0, -1, 1, -1, 0, 2]
+
+
+def test_doubtful_columns_are_pointed_out(file):
+    mixed = ["A/5" if row % 4 == 1 else row for row in range(N)]
+    dataset = read_dataset(file({"x": X, "ticket": mixed, "kind": CODES}), ReadOptions())
+    summary = "\n".join(summary_lines(dataset))
+    assert "--label 'kind'" in summary
+    assert "'A/5' (line 3)" in summary
+
+
+def test_flags_overrule(file):
+    parser = argparse.ArgumentParser()
+    add_arguments(parser)
+    flags = ["--label", "2", "--id", "KEY", "--drop", r"a\,b", "--features", "id,year"]
+    table = file({"id": UNIQUE, "k": CODES, "key": X, "a,b": Y, "year": CODES, "y": Y})
+    dataset = read_dataset(table, from_arguments(parser.parse_args(flags)))
+    assert roles(dataset) == ["feature", "label", "id", "ignored", "feature", "descriptor"]
+    with pytest.raises(UserError, match="Did you mean 'year'"):
+        read_dataset(table, ReadOptions(drop="yaer"))
+    with pytest.raises(UserError, match="Choose one"):
+        read_dataset(table, ReadOptions(label="k", features=("k",)))
+
+
+def test_a_category_weighs_as_one_feature(file):
+    table = file({"x": X, "town": list("cab") * 20})
+    dataset = read_dataset(table, ReadOptions(features=("x", "town")))
+    assert dataset.features == ("x", "town=a", "town=b", "town=c")
+    assert dataset.X[0, 1:].tolist() == [0, 0, 1]
+    scaled = dataset.X / dataset.X.std(axis=0) * dataset.weights
+    assert scaled[:, 1:].var(axis=0).sum() == pytest.approx(scaled[:, 0].var())
+
+
+def test_a_row_without_features_keeps_its_line(file):
+    table = file({"id": list("abcd"), "x": [1, None, 2, None], "y": [1, None, 2, 3]})
+    dataset = read_dataset(table, ReadOptions())
+    assert dataset.kept.tolist() == [True, False, True, True]
+    assert dataset.ids.tolist() == list("abcd")
+    assert dataset.X.tolist() == [[1, 1], [2, 2], [1.5, 3]]
+
+
+def test_pandas_types_are_understood():
+    frame = pd.DataFrame(
+        {
+            "count": pd.array([1, None, 3], dtype="Int64"),
+            "small": np.float32([0.5, 1, 2]),
+            "boxed": pd.Series([1, 2.5, None], dtype=object),
+            "kind": pd.Categorical([1, 2, 1]),
+            "flag": [True, False, True],
+        }
+    ).set_axis([7, 3, 9])
+    dataset = read_dataset(frame, ReadOptions())
+    assert dataset.X.tolist() == [[1, 0.5, 1], [2, 1, 2.5], [3, 2, 1.75]]
+    assert list(dataset.descriptors) == ["kind", "flag"]
+    assert dataset.ids.tolist() == ["7", "3", "9"]
+
+
+def test_new_rows_get_the_training_preparation(file):
+    gappy = np.where(CODES == 0, np.nan, X)
+    table = file({"id": UNIQUE, "x": gappy, "y": Y, "town": list("ab") * 30, "class": CODES})
+    training = read_dataset(table, ReadOptions(features=("x", "y", "town")))
+    assert np.array_equal(read_like(table, training, ReadOptions()).X, training.X)
+    new = read_like(file({"Town": ["b"], "y": [2], "x": [None]}), training, ReadOptions())
+    assert new.X.tolist() == [[np.nanmedian(gappy), 2, 0, 1]]
+    assert new.ids is None
+    table = file({"id": ["01", "02"], "x": 1, "y": 2, "town": "new"})
+    new = read_like(table, training, ReadOptions())
+    assert (new.X.tolist(), new.ids.tolist()) == ([[1, 2, 0, 0]] * 2, ["01", "02"])
+    with pytest.raises(UserError, match="'x', 'town'"):
+        read_like(file({"y": [1]}), training, ReadOptions())
+    with pytest.raises(UserError, match=r"'high' \(line 3\)"):
+        read_like(file({"x": [1, "high"], "y": 1, "town": "a"}), training, ReadOptions())
+
+
+@pytest.mark.parametrize("lead", [[], [17], ["a"], [17, "a"]])
+def test_new_rows_without_names_are_matched_by_position(file, lead):
+    table = file({0: UNIQUE, 1: list("ab") * 30, 2: X, 3: Y}, header=False)
+    training = read_dataset(table, ReadOptions())
+    new = read_like(file([[*lead, 0.5, 2.5]], header=False), training, ReadOptions())
+    assert new.X.tolist() == [[0.5, 2.5]]
+    assert (new.ids is not None) == (17 in lead)
+
+
+def test_positions_that_could_mean_two_things_are_not_guessed(file):
+    table = file({0: UNIQUE, 1: X, 2: Y, 3: CODES}, header=False)
+    training = read_dataset(table, ReadOptions(label=4))
+    new = file([[17, 0.5, 2]], header=False)
+    with pytest.raises(UserError, match="--id"):
+        read_like(new, training, ReadOptions())
+    assert read_like(new, training, ReadOptions(id=1)).X.tolist() == [[0.5, 2]]
+
+
+@pytest.mark.parametrize(
+    "content", ["b;a\n2;1,234\n", "a;b\n1,234;2\n", "a,b\n1.234,2\n", "a\tb\n1.234\t2\n"]
+)
+def test_one_new_row_takes_its_decimal_mark_from_a_like_training_table(tmp_path, content):
+    (tmp_path / "old.csv").write_text("a;b\n1,5;2\n2,5;3\n")
+    (tmp_path / "new.csv").write_text(content)
+    training = read_dataset(tmp_path / "old.csv", ReadOptions())
+    assert read_like(tmp_path / "new.csv", training, ReadOptions()).X.tolist() == [[1.234, 2]]
