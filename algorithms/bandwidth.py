@@ -101,7 +101,7 @@ def _curvature(z: Floats, counts: Ints) -> Floats:
 
 
 def _minimise_error(curvature: Floats, n: int) -> Floats:
-    """The positive definite H that minimises the strictly convex variance(H) + H·curvature·H / 4."""
+    """The positive definite H that minimises the convex variance(H) + H·curvature·H / 4."""
     d = len(curvature)
     quadratic = curvature.reshape(d * d, d * d)
 

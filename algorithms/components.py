@@ -47,4 +47,5 @@ def quartile_ranges(points: Floats, counts: Ints) -> Floats:
     every_row = np.repeat(points, counts, axis=0)
     lower, upper = np.percentile(every_row, [25, 75], axis=0)
     normal = 1.349 * every_row.std(axis=0, ddof=1)
-    return np.where(upper - lower > 1e-12 * normal, upper - lower, normal)
+    ranges: Floats = np.where(upper - lower > 1e-12 * normal, upper - lower, normal)
+    return ranges

@@ -137,9 +137,9 @@ class FuzzyCMeans(Clusterer):
 
 
 def centred_tiles(space: Space) -> tuple[Floats, Floats]:
-    """An origin among the rows, and their tiles about it, so that weighted sums keep their digits."""
+    """An origin among the rows and their tiles about it, so that sums keep their digits."""
     origin = np.median(space.X[:: 1 + len(space.X) // 1000], axis=0)
-    return origin, tiled(space.X - origin)
+    return origin, tiled(space.X, origin)
 
 
 def _length(move: Floats) -> float:

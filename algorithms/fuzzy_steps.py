@@ -11,7 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterboard.algorithms.powers import exp2, log2
-from clusterboard.algorithms.tiles import EUCLIDEAN, ROWS, add_weighted_rows, tile_distances
+from clusterboard.algorithms.tiles import (
+    EUCLIDEAN,
+    ROWS,
+    add_weighted_rows,
+    aligned,
+    tile_distances,
+)
 from clusterboard.geometry.arrays import Floats
 from clusterboard.geometry.kernels import in_parallel, kernel
 
@@ -33,7 +39,7 @@ def fuzzy_step(tiles: Floats, n: int, centres: Floats, m: float) -> Step:
 
     def add_up(first: int) -> tuple[float, Floats, Floats]:
         sums, totals = np.zeros(centres.shape), np.zeros(len(centres))
-        block, work = tiles[first : first + size], np.empty((2 * len(centres) + 2, ROWS))
+        block, work = tiles[first : first + size], aligned(2 * len(centres) + 2, ROWS)
         return _add_block(block, n - first * ROWS, centres, m, work, sums, totals), sums, totals
 
     size = math.ceil(len(tiles) / math.ceil(len(tiles) / _BLOCK_TILES))
@@ -47,7 +53,7 @@ def fuzzy_step(tiles: Floats, n: int, centres: Floats, m: float) -> Step:
 def fuzzy_memberships(tiles: Floats, n: int, centres: Floats, m: float) -> Floats:
     """The (n, k) memberships of the rows."""
     memberships = np.empty((n, len(centres)))
-    _write_memberships(tiles, centres, m, np.empty((2 * len(centres) + 2, ROWS)), memberships)
+    _write_memberships(tiles, centres, m, aligned(2 * len(centres) + 2, ROWS), memberships)
     return memberships
 
 

@@ -1,27 +1,45 @@
-"""Gaussian mixtures: scikit-learn's, under our estimator contract."""
+"""Gaussian mixtures, fitted by expectation-maximisation (Dempster, Laird and Rubin 1977)."""
 
-import warnings
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
 
-from clusterboard.algorithms.base import Clusterer, Unsuitable
-from clusterboard.algorithms.kmeans import serial_and_unchecked
+from clusterboard.algorithms.base import Clusterer
+from clusterboard.algorithms.kmeans import KMeans, serial_and_unchecked
+from clusterboard.algorithms.mixture_steps import Gaussians, Monomials
 from clusterboard.algorithms.requirements import (
     new_rows,
     require_choice,
     require_counts,
-    require_distinct_rows,
     require_seed,
 )
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.space import Space
 
+_COVARIANCE_TYPES = ("full", "tied", "diag", "spherical")
+_MOST_STEPS = 100
+_LEAST_GAIN = 1e-3  # In log likelihood per row.
+
+
+class _Ascent(NamedTuple):
+    likelihood: float
+    gaussians: Gaussians
+    n_iter: int
+    converged: bool
+
 
 class GaussianMixture(Clusterer):
-    """A mixture of Gaussians, fitted by expectation-maximisation."""
+    """The likeliest mixture reached from `n_init` k-means partitions.
+
+    On standardised data this is scikit-learn's mixture for the same seed. The floor on variances is
+    a millionth of each column's own, so the data's units do not blur any column. A fit sets
+    `labels_`, `memberships_` (n, k), `cluster_centers_` (k, d), `weights_`, `covariances_`
+    ((k, d, d), or (k, d) for "diag" and "spherical"), `log_likelihood_`, `n_iter_` and
+    `converged_`.
+    """
 
     def __init__(
         self,
@@ -37,38 +55,32 @@ class GaussianMixture(Clusterer):
 
     def check_parameters(self) -> None:
         require_counts(n_clusters=self.n_clusters, n_init=self.n_init)
-        require_choice(
-            "covariance_type", self.covariance_type, ("full", "tied", "diag", "spherical")
-        )
+        require_choice("covariance_type", self.covariance_type, _COVARIANCE_TYPES)
         require_seed(self.random_state)
 
     def _fit(self, space: Space) -> None:
-        from sklearn import mixture
-
-        require_distinct_rows(space, self.n_clusters)
-        if len(space.X) < 2:
-            raise Unsuitable("a mixture needs at least 2 rows (n_samples=1)")
-        self._origin = space.X.mean(axis=0)
-        self._unit = float(np.sqrt(space.X.var(axis=0).mean())) or 1.0
-        rows = (space.X - self._origin) / self._unit
-        self._model = mixture.GaussianMixture(
-            self.n_clusters,
-            covariance_type=self.covariance_type,
-            n_init=self.n_init,
-            random_state=self.random_state,
-        )
-        with serial_and_unchecked(), warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            self.memberships_ = self._model.fit(rows).predict_proba(rows)
-            self.bic_ = self._model.bic(rows) + 2 * rows.size * np.log(self._unit)
+        self._origin, self._units = space.shared(_standard, self.covariance_type == "spherical")
+        monomials = self._monomials(space.X)
+        start = KMeans(self.n_clusters, 1, random_state=check_random_state(self.random_state))
+        partitions = [start.fit_space(space).labels_ for _ in range(self.n_init)]
+        with serial_and_unchecked():
+            ascents = (_ascend(monomials, labels, self.n_clusters) for labels in partitions)
+            best = max(ascents, key=lambda ascent: ascent.likelihood)
+            self.memberships_, likelihood = monomials.posteriors(best.gaussians)
+        _, self._gaussians, self.n_iter_, self.converged_ = best
         self.labels_ = self.memberships_.argmax(axis=1)
-        self.cluster_centers_ = self._model.means_ * self._unit + self._origin
-        self.n_iter_, self.converged_ = self._model.n_iter_, self._model.converged_
+        self.log_likelihood_ = likelihood - len(space.X) * float(np.log(self._units).sum())
+        self.weights_ = best.gaussians.weights
+        self.cluster_centers_ = best.gaussians.means * self._units + self._origin
+        partners = self._units if monomials.diagonal else self._units[:, None]
+        self.covariances_ = best.gaussians.covariances * self._units * partners
+
+    def _monomials(self, rows: Floats) -> Monomials:
+        return Monomials((rows - self._origin) / self._units, self.covariance_type)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The (n, k) posterior probabilities of new rows."""
-        rows = new_rows(self, X)
-        return np.asarray(self._model.predict_proba((rows - self._origin) / self._unit))
+        return self._monomials(new_rows(self, X)).posteriors(self._gaussians)[0]
 
     def predict(self, X: ArrayLike) -> Ints:
         """The most probable component of each row."""
@@ -76,4 +88,31 @@ class GaussianMixture(Clusterer):
         return labels
 
     def diagnostics(self) -> dict[str, float]:
-        return {"bic": self.bic_, "n_iter": self.n_iter_, "converged": float(self.converged_)}
+        k, d = self.cluster_centers_.shape
+        triangle = d * (d + 1) // 2
+        shapes = {"full": k * triangle, "tied": triangle, "diag": k * d, "spherical": k}
+        parameters = shapes[self.covariance_type] + k * d + k - 1
+        return {
+            "objective": -self.log_likelihood_,
+            "bic": parameters * math.log(len(self.labels_)) - 2 * self.log_likelihood_,
+            "n_iter": self.n_iter_,
+            "converged": float(self.converged_),
+        }
+
+
+def _standard(space: Space, one_unit: bool) -> tuple[Floats, Floats]:
+    """Each column's mean and standard deviation. Constant columns take the columns' RMS."""
+    offsets = space.X - space.X[0]  # Exactly 0 in a constant column.
+    variances = offsets.var(axis=0)
+    units = np.sqrt(np.where(one_unit | (variances == 0), variances.mean() or 1.0, variances))
+    return space.X[0] + offsets.mean(axis=0), units
+
+
+def _ascend(monomials: Monomials, labels: Ints, k: int) -> _Ascent:
+    gaussians, likelihood = monomials.from_labels(labels, k), -math.inf
+    for n_iter in range(1, _MOST_STEPS + 1):
+        before = likelihood
+        gaussians, likelihood = monomials.step(gaussians)
+        if abs(likelihood - before) < _LEAST_GAIN * monomials.n:
+            return _Ascent(likelihood, gaussians, n_iter, True)
+    return _Ascent(likelihood, gaussians, _MOST_STEPS, False)

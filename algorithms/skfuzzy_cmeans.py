@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from clusterboard.algorithms.base import Unsuitable
 from clusterboard.algorithms.fuzzy_cmeans import FuzzyCMeans, Solution, centred_tiles
 from clusterboard.algorithms.fuzzy_steps import fuzzy_memberships
 from clusterboard.algorithms.tiles import widened
@@ -21,6 +22,8 @@ class SkfuzzyCMeans(FuzzyCMeans):
         from skfuzzy.cluster import cmeans
 
         n, m = len(space.X), float(self.m)
+        if self.n_clusters**-m < 1e-300:
+            raise Unsuitable(f"scikit-fuzzy's weights underflow at m={m:g}; use a smaller m")
         origin, tiles = space.shared(centred_tiles)
         # scikit-fuzzy floors distances at 2e-16, whatever the units.
         unit = float(np.abs(tiles).max()) or 1.0

@@ -5,6 +5,7 @@ stay in the first-level cache. Features are padded with zeros to a multiple of f
 at a time, which keeps partial sums in registers. Centres are padded alike.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -27,14 +28,29 @@ def widened(points: Floats) -> Floats:
     return wide
 
 
-def tiled(X: Floats) -> Floats:
-    """(n, d) rows as (tiles, width, ROWS). Zeros fill the last tile."""
+def aligned(*shape: int) -> Floats:
+    """An empty array that starts on a cache line, so that no vector load straddles two."""
+    memory = np.empty(math.prod(shape) + 8)
+    first = -memory.ctypes.data // 8 % 8
+    return memory[first : first - 8].reshape(shape)
+
+
+def tiled(X: Floats, origin: Floats | None = None) -> Floats:
+    """(n, d) rows, less any origin, as (tiles, width, ROWS). Zeros fill the last tile."""
     n, d = X.shape
-    whole, rest = divmod(n, ROWS)
-    tiles = np.zeros((whole + (rest > 0), d + -d % GROUP, ROWS))
-    tiles[:whole, :d] = X[: n - rest].reshape(whole, ROWS, d).transpose(0, 2, 1)
-    tiles[whole:, :d, :rest] = X[n - rest :].T
+    tiles = aligned(-(-n // ROWS), d + -d % GROUP, ROWS)
+    tiles[:, d:] = tiles[-1] = 0
+    _transpose(np.ascontiguousarray(X), np.zeros(d) if origin is None else origin, tiles)
     return tiles
+
+
+@kernel()
+def _transpose(X: Floats, origin: Floats, tiles: Floats) -> None:
+    for t in range(len(tiles)):
+        rows = X[t * ROWS : (t + 1) * ROWS]
+        for j in range(len(origin)):
+            for i in range(len(rows)):
+                tiles[t, j, i] = rows[i, j] - origin[j]
 
 
 def space_tiles(space: Space) -> Floats:
@@ -45,9 +61,9 @@ def space_tiles(space: Space) -> Floats:
 @kernel(fastmath={"contract"})
 def tile_distances(tile: Floats, centres: Floats, manhattan: bool, out: Floats) -> None:
     """Set out[c, i] to the Manhattan or squared Euclidean distance of centre c from row i."""
-    for c in range(len(centres)):
-        for group in range(len(tile) // GROUP):
-            j = group * GROUP
+    for group in range(len(tile) // GROUP):
+        j = group * GROUP
+        for c in range(len(centres)):
             c0, c1, c2 = centres[c, j], centres[c, j + 1], centres[c, j + 2]
             c3, c4 = centres[c, j + 3], centres[c, j + 4]
             for i in range(tile.shape[1]):
@@ -63,9 +79,9 @@ def tile_distances(tile: Floats, centres: Floats, manhattan: bool, out: Floats) 
 @kernel(fastmath={"contract", "reassoc"})
 def add_weighted_rows(tile: Floats, weights: Floats, sums: Floats, totals: Floats) -> None:
     """Add the rows, weighted by weights[c], to sums[c], and those weights to totals[c]."""
-    for c in range(len(sums)):
-        for group in range(len(tile) // GROUP):
-            j = group * GROUP
+    for group in range(len(tile) // GROUP):
+        j = group * GROUP
+        for c in range(len(sums)):
             total = s0 = s1 = s2 = s3 = s4 = 0.0
             for i in range(tile.shape[1]):
                 weight = weights[c, i]
@@ -87,7 +103,7 @@ def add_weighted_rows(tile: Floats, weights: Floats, sums: Floats, totals: Float
 def nearest_centres(tiles: Floats, n: int, centres: Floats, manhattan: bool) -> tuple[Ints, Floats]:
     """For each of the n rows its nearest centre, the first of equals, and its distance."""
     labels, nearest = np.empty((len(tiles), ROWS), dtype=np.int64), np.empty((len(tiles), ROWS))
-    _assign(tiles, centres, manhattan, np.empty((len(centres), ROWS)), labels, nearest)
+    _assign(tiles, centres, manhattan, aligned(len(centres), ROWS), labels, nearest)
     return labels.ravel()[:n], nearest.ravel()[:n]
 
 
