@@ -15,3 +15,5 @@ class Picture:
     svg: bytes
     wide: bool = False
     """Whether it needs the page's whole width rather than half."""
+    order: int = 0
+    """Its place within the section."""

@@ -6,8 +6,21 @@ import numpy as np
 
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.space import Space
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.scaling import scale
 
+BUILT_IN_SCALERS = ("none", "standard", "standard_sample", "robust", "minmax", "quantile")
 DRAWN_ROWS = 4000
+NAMED_CLUSTERS = 60
+BOXED_CLUSTERS = 12
+"""With more clusters than this, boxes around their numbers would hide the rows."""
+
+
+def drawing_space(dataset: Dataset, scoring_scaler: str) -> Space:
+    """The scoring space; the standard one in place of a user's scaler, which a name cannot load."""
+    return Space(
+        scale(dataset, scoring_scaler if scoring_scaler in BUILT_IN_SCALERS else "standard")
+    )
 
 
 def sample_rows(n: int, limit: int) -> Ints:
@@ -17,13 +30,13 @@ def sample_rows(n: int, limit: int) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """The first three principal components of a space, or as many as it has."""
+    """The principal components of a space."""
 
     mean: Floats
     directions: Floats
-    """(d, c), c ≤ 3."""
+    """(d, c): the first three, or as many as there are."""
     shares: Floats
-    """(c,) of the total variance."""
+    """Every component's share of the total variance."""
     rows: Ints
     """The sample that is drawn."""
 
@@ -41,14 +54,14 @@ class Projection:
             return "one feature: rows are spread out"
         return f"PC{component + 1} ({self.shares[component]:.1%} of variance)"
 
-    def drawn(self, labels: Ints) -> Ints:
+    def drawn(self, labels: Ints, limit: int = DRAWN_ROWS) -> Ints:
         """The sample with noise first, then the rows of clusters that it would all but miss."""
-        rows = self.rows[np.argsort(labels[self.rows] >= 0, kind="stable")]
+        rows = self.rows[np.argsort(labels[self.rows[:limit]] >= 0, kind="stable")]
         if len(rows) == len(labels):
             return rows
         rare = np.bincount(labels + 1) * len(rows) < 5 * len(labels)
         rare[0] = False
-        return np.concatenate([rows, np.flatnonzero(rare[labels + 1])[:DRAWN_ROWS]])
+        return np.concatenate([rows, np.flatnonzero(rare[labels + 1])[:limit]])
 
 
 def project(space: Space) -> Projection:
@@ -62,7 +75,7 @@ def project(space: Space) -> Projection:
         variances, directions = (part[..., ::-1] for part in np.linalg.eigh(centred.T @ centred))
     directions = directions[:, :3]
     leading = directions[np.abs(directions).round(9).argmax(axis=0), range(directions.shape[1])]
-    shares = np.maximum(variances[:3], 0) / (variances.sum() or 1)
+    shares = np.maximum(variances, 0) / (variances.sum() or 1)
     return Projection(
         mean, directions * np.sign(leading), shares, sample_rows(len(centred), DRAWN_ROWS)
     )
@@ -77,6 +90,12 @@ def view_limits(values: Floats) -> tuple[float, float]:
     return float(low - margin), float(high + margin)
 
 
+def view_shares(points: Floats, rows: Floats) -> Floats:
+    """Points as shares of the view that `rows` set; those outside it are pinned to its edge."""
+    low, high = np.transpose([view_limits(values) for values in rows.T])
+    return np.asarray(np.clip((points - low) / (high - low), 0, 1))
+
+
 def name_places(points: Floats, labels: Ints, k: int) -> Floats:
     """(k, 2) each cluster's point nearest to its mean, which suits rings too; NaN if it has none."""
     points, labels = points[labels >= 0], labels[labels >= 0]
@@ -88,6 +107,17 @@ def name_places(points: Floats, labels: Ints, k: int) -> Floats:
     places = np.full((k, 2), np.nan)
     places[labels[nearest]] = points[nearest]
     return places
+
+
+def legible(places: Floats, across: float, up: float) -> list[int]:
+    """The clusters, largest first, whose name of this size can be written without hiding another."""
+    gaps = np.abs(places[:NAMED_CLUSTERS, None] - places[:NAMED_CLUSTERS])
+    clashes = ((gaps[..., 0] < across) & (gaps[..., 1] < up)).tolist()
+    named: list[int] = []
+    for cluster in np.flatnonzero(~np.isnan(places[:NAMED_CLUSTERS, 0])).tolist():
+        if not any(clashes[cluster][other] for other in named):
+            named.append(cluster)
+    return named
 
 
 def silhouette_bars(values: Floats, labels: Ints, count: int) -> tuple[Floats, Ints]:

@@ -72,15 +72,21 @@ def axes(x: Scale, x_title: str, y: Scale | None, y_title: str) -> Pixels:
 def write(image: Pixels, text: str, x: int, y: int, align: float = 0.5) -> None:
     """Write ASCII text centred on the height `y`; `align` is 0 to start at `x`, 1 to end there."""
     letters = np.hstack([_letter(letter) for letter in text])
-    paste(image, letters, x - int(align * letters.shape[1]), y - len(letters) // 2)
+    covered = _window(image, letters, x - int(align * letters.shape[1]), y - len(letters) // 2)
+    np.copyto(covered, letters, where=letters > GRID)
 
 
 def paste(image: Pixels, patch: Pixels, left: int, top: int) -> None:
-    """Copy a patch in, moved as far as is needed to keep it whole."""
+    """Copy a patch in, over whatever is there."""
+    _window(image, patch, left, top)[:] = patch
+
+
+def _window(image: Pixels, patch: Pixels, left: int, top: int) -> Pixels:
+    """The part of the image that a patch covers, moved as far as is needed to keep it whole."""
     height, width = patch.shape
     left = max(0, min(left, image.shape[1] - width))
     top = max(0, min(top, image.shape[0] - height))
-    image[top : top + height, left : left + width] = patch
+    return image[top : top + height, left : left + width]
 
 
 @lru_cache(maxsize=4096)

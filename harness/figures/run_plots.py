@@ -5,8 +5,11 @@ import numpy as np
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.space import Space
 from clusterboard.harness.figures import raster
+from clusterboard.harness.figures.captions import headline
 from clusterboard.harness.figures.colours import colour_numbers
 from clusterboard.harness.figures.projection import (
+    BOXED_CLUSTERS,
+    legible,
     name_places,
     project,
     silhouette_bars,
@@ -15,8 +18,9 @@ from clusterboard.harness.figures.projection import (
 from clusterboard.harness.figures.raster import BOTTOM, LEFT, RIGHT, TOP, WIDTH, Pixels, Scale
 from clusterboard.harness.findings import Fit
 
-NAMED_CLUSTERS = 60
 _HEADLINE = 14
+_CROSS = np.outer([1, WIDTH], np.arange(-3, 4)).ravel()
+_CROSS_HALO = np.add.outer(_CROSS, [-1, 1, -WIDTH, WIDTH]).ravel()
 
 
 class RunPlotter:
@@ -29,7 +33,7 @@ class RunPlotter:
         self._x = Scale(*view_limits(points[:, 0]), LEFT + 4, RIGHT - 4)
         self._y = Scale(*view_limits(points[:, 1]), BOTTOM - 4, TOP + 4)
         self._pixels = self._to_pixels(points)
-        self._dot, self._rim = _dot(2.6 if len(points) <= 1500 else 1.7)
+        self._dot, self._rim = _dot(2.4 if len(points) <= 1500 else 1.8)
         flat = len(self._view.shares) == 1
         self._pca_axes = raster.axes(
             self._x, self._view.title(0), None if flat else self._y, self._view.title(1)
@@ -64,12 +68,18 @@ class RunPlotter:
         if fit.landmarks is None:
             places = name_places(pixels.astype(np.float64), labels, k)
         else:
-            places = self._to_pixels(self._view.place(fit.landmarks[:k])).astype(np.float64)
-            raster.write(image, "numbers mark centres", RIGHT, _HEADLINE, align=1)
-        for cluster, (x, y) in reversed(list(enumerate(places[:NAMED_CLUSTERS].tolist()))):
-            if not np.isnan(x):
-                patch = raster.badge(cluster, int(colours[cluster]))
-                raster.paste(image, patch, int(x) - patch.shape[1] // 2, int(y) - len(patch) // 2)
+            centres = self._to_pixels(self._view.place(fit.landmarks[:k]))
+            spots = (centres[:, 0] + WIDTH * centres[:, 1])[:, None]
+            image.ravel()[spots + _CROSS_HALO] = raster.PAPER
+            image.ravel()[spots + _CROSS] = raster.INK
+            raster.write(image, "+ centres", RIGHT, _HEADLINE, align=1)
+            places = centres.astype(np.float64)
+        for cluster in legible(places, 17, 15):
+            x, y = places[cluster].astype(int).tolist()
+            if k <= BOXED_CLUSTERS:
+                raster.paste(image, raster.badge(cluster, int(colours[cluster])), x + 5, y - 21)
+            else:
+                raster.write(image, str(cluster), x + 5, y - 8, align=0)
         raster.write(image, headline(fit.labels), LEFT, _HEADLINE, align=0)
         return image
 
@@ -96,18 +106,9 @@ class RunPlotter:
         return image
 
 
-def headline(labels: Ints) -> str:
-    """The number of clusters and the share of noise, in words."""
-    k, noise = int(labels.max()) + 1, np.count_nonzero(labels < 0) / len(labels)
-    text = f"{k} cluster{'' if k == 1 else 's'}"
-    if noise:
-        text += f", {f'{noise:.1%}' if noise >= 0.001 else '<0.1%'} noise (grey)"
-    return text
-
-
 def _dot(radius: float) -> tuple[Ints, Ints]:
     """The offsets, in the flattened image, of a dot's solid pixels and of its paler rim."""
     down, across = np.mgrid[-3:4, -3:4]
     distance, offsets = np.hypot(down, across), down * WIDTH + across
-    solid = distance <= radius - 0.35
-    return offsets[solid], offsets[~solid & (distance <= radius + 0.3)]
+    solid = distance <= radius - 0.3
+    return offsets[solid], offsets[~solid & (distance <= radius + 0.25)]

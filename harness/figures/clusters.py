@@ -1,0 +1,221 @@
+"""Figures of single partitions: where the clusters lie, how sound they are, what they hold."""
+
+import numpy as np
+import pandas as pd
+
+from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.space import Space
+from clusterboard.harness.data.table import counted
+from clusterboard.harness.figures.canvas import Canvas, Cell, heatmap, multiples
+from clusterboard.harness.figures.captions import entry_name, headline, percent
+from clusterboard.harness.figures.classes import class_name
+from clusterboard.harness.figures.colours import cluster_colours
+from clusterboard.harness.figures.entries import leaders, winner
+from clusterboard.harness.figures.projection import (
+    BOXED_CLUSTERS,
+    legible,
+    name_places,
+    project,
+    silhouette_bars,
+    view_shares,
+)
+from clusterboard.harness.figures.sheet import (
+    ACCENT,
+    HALF,
+    INK,
+    MUTED,
+    Drawing,
+    name_axes,
+    panels,
+    whole_ticks,
+)
+from clusterboard.harness.findings import Findings, Fit
+from clusterboard.harness.profile import standardised_means
+from clusterboard.metrics.sampling import scored_rows
+
+_DRAWN_ROWS, _SILHOUETTE_BARS = 2000, 400
+_MOST_GROUPS, _MOST_FEATURES = 50, 30
+_AMBIGUOUS = 0.6
+
+
+def winner_view(findings: Findings, space: Space) -> Drawing | None:
+    """The winner's clusters on the first two principal components."""
+    best = winner(findings)
+    if best is None:
+        return None
+    fit, view = findings.fits[best["run_id"]], space.shared(project)
+    canvas, cell = Canvas(HALF, 3.5), Cell(0.35, 0.35, HALF - 0.45, 3.05)
+    drawn = _scatter(canvas, cell, fit, space)
+    canvas.text(cell.x + cell.across / 2, 0.15, view.title(0), "center", size=9)
+    canvas.text(0.22, cell.y + cell.up / 2, view.title(1), "center", size=9, rotation=90)
+    centres = " Crosses mark the centres." if fit.landmarks is not None else ""
+    sampled = f" {counted(drawn, 'row')} are drawn." if drawn < len(fit.labels) else ""
+    return Drawing(canvas.finish(), f"{headline(fit.labels)}.{centres}{sampled}")
+
+
+def algorithm_views(findings: Findings, space: Space) -> Drawing | None:
+    """The PCA view of each algorithm's best entry."""
+    entries, view = leaders(findings), space.shared(project)
+    if not entries:
+        return None
+    canvas, cells = multiples([entry_name(entry) for entry in entries], 3, 2.3)
+    for entry, cell in zip(entries, cells, strict=True):
+        _scatter(canvas, cell, findings.fits[entry["run_id"]], space)
+        canvas.text(cell.x, cell.y - 0.12, f"→ {view.title(0)}  ↑ {view.title(1)}", size=6.5)
+    return Drawing(canvas.finish(), "Grey rows are noise; crosses mark centres or modes.")
+
+
+def winner_silhouettes(findings: Findings, space: Space) -> Drawing | None:
+    """The winner's silhouette diagram."""
+    best = winner(findings)
+    return None if best is None else _silhouettes(findings, space, [best], 3.0)
+
+
+def algorithm_silhouettes(findings: Findings, space: Space) -> Drawing | None:
+    """The silhouette diagram of each algorithm's best entry."""
+    return _silhouettes(findings, space, leaders(findings), 2.3)
+
+
+def memberships(findings: Findings, space: Space) -> Drawing | None:
+    """How firmly the best fuzzy entry assigns its rows."""
+    for entry in leaders(findings):
+        weights = findings.fits[entry["run_id"]].memberships
+        if weights is None or weights.shape[1] < 2:
+            continue
+        largest, least = weights.max(axis=1), 1 / weights.shape[1]
+        figure, (axes,) = panels()
+        axes.stairs(*np.histogram(largest.clip(least, 1), 25, (least, 1)), fill=True, color=ACCENT)
+        axes.axvline(_AMBIGUOUS, color=INK, linestyle="--", linewidth=1)
+        whole_ticks(axes, "y")
+        name_axes(axes, "A row's largest membership", "Rows")
+        unsure = np.count_nonzero(largest < _AMBIGUOUS)
+        return Drawing(
+            figure,
+            f"For {entry_name(entry)}. With no membership of {_AMBIGUOUS} or more: "
+            f"{counted(unsure, 'row')} ({percent(unsure / len(largest))}).",
+        )
+    return None
+
+
+def contingency(findings: Findings, space: Space) -> Drawing | None:
+    """The winner's clusters against the reference classes."""
+    best, dataset = winner(findings), findings.dataset
+    if best is None or not dataset.references:
+        return None
+    labels, reference = findings.fits[best["run_id"]].labels, dataset.references[0]
+    full = (
+        pd.DataFrame({"cluster": labels, "class": reference}).value_counts().unstack(fill_value=0)
+    )
+    table = full.loc[_shown(full.index.to_numpy()), full.sum().nlargest(_MOST_GROUPS).index]
+    shares = table.div(full.sum(axis=1)[table.index], axis=0).to_numpy()
+    # Classes follow the clusters that hold most of them, which puts a good match on the diagonal.
+    order = np.argsort(table.to_numpy().argmax(axis=0), kind="stable")
+    figure = heatmap(
+        shares[:, order],
+        [_cluster_name(cluster) for cluster in table.index],
+        [class_name(dataset, label) for label in table.columns[order]],
+        (0, 1),
+        [[f"{rows:,}" if rows else "" for rows in row] for row in table.to_numpy()[:, order]],
+    )
+    cut = f" Only the {_MOST_GROUPS} largest of each are shown." if table.size < full.size else ""
+    return Drawing(figure, f"Rows by cluster and class. Colour is the share of the cluster.{cut}")
+
+
+def profile_heatmap(findings: Findings, space: Space) -> Drawing | None:
+    """The winner's cluster means, in standard deviations from the overall mean."""
+    best = winner(findings)
+    if best is None:
+        return None
+    full = standardised_means(findings.dataset, findings.fits[best["run_id"]].labels)
+    means = full.loc[_shown(full.index.to_numpy())].T
+    strength = means.drop(columns=-1, errors="ignore").abs().max(axis=1).to_numpy()
+    means = means.iloc[np.argsort(-strength, kind="stable")[:_MOST_FEATURES]]
+    few = means.shape[1] <= 4
+    names = [_cluster_name(c) if few or c < 0 else str(c) for c in means.columns]
+    notes = [[f"{value:+.1f}" for value in row] for row in means.to_numpy()]
+    cut = " Only the most telling features and largest clusters are shown."
+    return Drawing(
+        heatmap(means.to_numpy(), means.index, names, (-2, 2), notes),
+        "Each cluster's mean, in standard deviations above (red) or below (blue) the overall mean."
+        + (cut if means.size < full.size else ""),
+    )
+
+
+def _shown(clusters: Ints) -> Ints:
+    """The largest clusters, and noise last."""
+    return np.append(np.sort(clusters[clusters >= 0])[:_MOST_GROUPS], clusters[clusters < 0])
+
+
+def _cluster_name(cluster: int) -> str:
+    return "noise" if cluster < 0 else f"cluster {cluster}"
+
+
+def _scatter(canvas: Canvas, cell: Cell, fit: Fit, space: Space) -> int:
+    """Draw a fit's PCA view into a cell, and tell how many rows that took."""
+    view, colours = space.shared(project), cluster_colours(space, fit.labels)
+    rows, k = view.drawn(fit.labels, _DRAWN_ROWS), len(colours) - 1
+    points, labels = view.place(space.X[rows])[:, :2], fit.labels[rows]
+    spots, shades = cell.at(*view_shares(points, points).T), np.array(colours)[labels]
+    for colour in dict.fromkeys(shades.tolist()):
+        canvas.dots(spots[shades == colour], colour, 3.4 if len(rows) < 1000 else 2.4)
+    canvas.frame(cell)
+    places = name_places(spots, labels, k)
+    if fit.landmarks is not None:
+        places = cell.at(*view_shares(view.place(fit.landmarks[:k])[:, :2], points).T)
+        size = 9 if k <= BOXED_CLUSTERS else 5
+        canvas.axes.plot(*places.T, "P", color=INK, ms=size, mec="white", mew=size / 9)
+    for cluster in legible(places, 0.18, 0.15):
+        x, y = places[cluster]
+        if k <= BOXED_CLUSTERS:
+            box = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": colours[cluster]}
+            canvas.text(x + 0.13, y + 0.13, str(cluster), "center", bbox=box)
+        else:
+            canvas.text(x + 0.05, y + 0.07, str(cluster), size=7)
+    return len(rows)
+
+
+def _silhouettes(
+    findings: Findings, space: Space, entries: list[pd.Series], up: float
+) -> Drawing | None:
+    fits = {entry_name(entry): findings.fits[entry["run_id"]] for entry in entries}
+    found = {
+        f"{name}: mean {fit.silhouettes.mean():.3f}": (fit.silhouettes, fit.labels)
+        for name, fit in fits.items()
+        if fit.silhouettes is not None
+    }
+    if not found:
+        return None
+    canvas, cells = multiples(list(found), 3, up)
+    for cell, (values, labels) in zip(cells, found.values(), strict=True):
+        scored = labels if len(values) == len(labels) else labels[scored_rows(len(labels))]
+        _silhouette(canvas, cell, values, scored, cluster_colours(space, labels))
+    return Drawing(
+        canvas.finish(),
+        "One bar for each scored row, by cluster. A negative row lies nearer to another cluster "
+        "than to its own. The black line is the mean.",
+    )
+
+
+def _silhouette(
+    canvas: Canvas, cell: Cell, values: Floats, labels: Ints, colours: list[str]
+) -> None:
+    widths, owners = silhouette_bars(values, labels, _SILHOUETTE_BARS)
+    low = min(np.floor(4 * widths.min()) / 4, 0) - 0.15
+    edges = np.linspace(1, 0, len(widths) + 1)
+
+    def at(x: Floats | float, y: Floats | list[float]) -> Floats:
+        return cell.at((x - low) / (1 - low), y)
+
+    for tick in (tick for tick in (-1, -0.5, 0, 0.5, 1) if tick >= low):
+        canvas.line(at(tick, [0, 1]), MUTED, 0.3)
+        canvas.text(at(tick, [0])[0, 0], cell.y - 0.1, f"{tick:g}", "center", color=MUTED)
+    for cluster, first, bars in zip(
+        *np.unique(owners, return_index=True, return_counts=True), strict=True
+    ):
+        steps = np.repeat(edges[first : first + bars + 1], 2)
+        canvas.area(at(np.pad(np.repeat(widths[owners == cluster], 2), 1), steps), colours[cluster])
+        if bars / len(widths) * cell.up > 0.12:
+            canvas.text(
+                cell.x, cell.y + cell.up * steps.mean(), "noise" if cluster < 0 else f"{cluster}"
+            )
+    canvas.line(at(float(values.mean()), [0, 1]), INK)

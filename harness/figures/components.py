@@ -1,0 +1,130 @@
+"""Figures of the data's principal components, and of what scaling does to them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from clusterboard.geometry.arrays import Floats
+from clusterboard.geometry.space import Space
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.scaling import scale
+from clusterboard.harness.data.table import counted
+from clusterboard.harness.figures.canvas import multiples
+from clusterboard.harness.figures.captions import percent, shorten
+from clusterboard.harness.figures.classes import class_groups
+from clusterboard.harness.figures.colours import DISTINCT, PALETTE
+from clusterboard.harness.figures.projection import (
+    BUILT_IN_SCALERS,
+    project,
+    sample_rows,
+    view_limits,
+    view_shares,
+)
+from clusterboard.harness.figures.sheet import (
+    ACCENT,
+    HALF,
+    MUTED,
+    WIDE,
+    Drawing,
+    Key,
+    name_axes,
+    panels,
+    whole_ticks,
+)
+
+_COMPONENTS = 30
+_SCATTER_ROWS, _THUMBNAIL_ROWS = 1000, 300
+_FITTED_ROWS = 5000
+_SCALERS = tuple(name for name in BUILT_IN_SCALERS if name != "standard_sample")
+
+
+def scree(dataset: Dataset, space: Space) -> Drawing | None:
+    """Each component's share of the variance, and the running total."""
+    shares = space.shared(project).shares
+    if len(shares) < 2:
+        return None
+    shown = 100 * shares[:_COMPONENTS]
+    key = Key(["each component", "cumulative"], HALF)
+    figure, (axes,) = panels(top=key.height)
+    numbers = np.arange(1, len(shown) + 1)
+    axes.vlines(numbers, 0, shown, color=ACCENT, linewidth=min(200 / len(shown), 30))
+    axes.plot(numbers, shown.cumsum(), "o-", color=DISTINCT[1], markersize=3.5)
+    axes.set(xlim=(0.4, len(shown) + 0.6), ylim=(0, 103))
+    whole_ticks(axes, "x")
+    name_axes(axes, "Principal component", "Variance (%)")
+    key.draw(axes, [{"color": ACCENT}, {"color": DISTINCT[1], "marker": "o"}])
+    needed = min(int(np.searchsorted(shares.cumsum(), 0.9)) + 1, len(shares))
+    return Drawing(
+        figure,
+        f"In the scoring space, reaching 90% of the variance takes {counted(needed, 'component')}.",
+    )
+
+
+def component_views(dataset: Dataset, space: Space) -> Drawing | None:
+    """PC1 against PC2 and against PC3, with each class's ellipse."""
+    view = space.shared(project)
+    others = range(1, view.directions.shape[1])
+    if not others:
+        return None
+    groups = class_groups(dataset, space, _SCATTER_ROWS, most=len(PALETTE))
+    named = groups if len(groups) > 1 else []
+    key = Key([group.name for group in named], WIDE if len(others) > 1 else HALF)
+    figure, row = panels(len(others), height=3.3 + key.height, top=key.height)
+    placed = [view.place(space.X[group.rows]) for group in groups]
+    limits = np.array([view_limits(values) for values in np.vstack(placed).T])
+    for axes, other in zip(row, others, strict=True):
+        for group, points in zip(groups, placed, strict=True):
+            pair = points[:, [0, other]]
+            inside = np.clip(pair, *limits[[0, other]].T)
+            axes.plot(*inside.T, "o", color=group.colour, markersize=3, alpha=0.7, clip_on=False)
+            if len(pair) > 2:
+                axes.plot(*_ellipse(pair).T, color=group.colour, linewidth=1.1, zorder=3)
+        axes.set(xlim=limits[0], ylim=limits[other])
+        name_axes(axes, view.title(0), view.title(other))
+    key.draw(row[0], [{"color": group.colour} for group in named])
+    return Drawing(
+        figure,
+        f"{counted(sum(map(len, placed)), 'row')} in the scoring space. An ellipse holds 95% of a "
+        f"normal distribution fitted to {'a class' if named else 'them'}.",
+    )
+
+
+def scaler_effects(dataset: Dataset, space: Space) -> Drawing | None:
+    """The PCA view under each built-in scaler, and the feature that weighs most in it."""
+    if len(dataset.features) < 2:
+        return None
+    groups = class_groups(dataset, space, _THUMBNAIL_ROWS, most=len(PALETTE))
+    canvas, cells = multiples(_SCALERS, len(_SCALERS), 1.5)
+    rows = np.concatenate([group.rows for group in groups])
+    starts = np.cumsum([len(group.rows) for group in groups])[:-1]
+    others = np.setdiff1d(sample_rows(len(dataset.X), _FITTED_ROWS), rows)
+    sample = replace(dataset, X=dataset.X[np.concatenate([rows, others])])
+    for scaler, cell in zip(_SCALERS, cells, strict=True):
+        scaled = Space(scale(sample, scaler))
+        points = project(scaled).place(scaled.X[: len(rows)])[:, :2]
+        spots = cell.at(*view_shares(points, points).T)
+        for group, part in zip(groups, np.split(spots, starts), strict=True):
+            canvas.dots(part, group.colour, 2.5)
+        canvas.frame(cell)
+        variances = scaled.X.var(axis=0)
+        heaviest = f"{shorten(dataset.features[variances.argmax()], 20)}: "
+        note = heaviest + percent(variances.max() / (variances.sum() or 1))
+        even = np.allclose(variances, variances.max(), atol=0)
+        canvas.text(
+            cell.x, cell.y - 0.12, "all features weigh alike" if even else note, color=MUTED
+        )
+    return Drawing(
+        canvas.finish(),
+        f"PC1 and PC2 of {counted(len(rows), 'row')} under each scaler. Below each is the feature "
+        "with the largest share of the variance, and so of the squared distances."
+        + (f" Fitted to {len(sample.X):,} rows." if len(sample.X) < len(dataset.X) else ""),
+    )
+
+
+def _ellipse(points: Floats) -> Floats:
+    """The 95% contour of the normal distribution with these points' mean and covariance."""
+    variances, directions = np.linalg.eigh(np.cov(points.T))
+    radii = np.sqrt(-2 * np.log(0.05) * variances.clip(min=0))
+    angles = np.linspace(0, 2 * np.pi, 61)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.asarray(points.mean(axis=0) + (circle * radii) @ directions.T)

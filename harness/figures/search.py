@@ -1,0 +1,196 @@
+"""Figures of the search: how the indices answer to each parameter, and what Optuna tried."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from scipy.spatial import KDTree
+
+from clusterboard.geometry.space import Space
+from clusterboard.harness.data.scaling import scale
+from clusterboard.harness.data.table import counted
+from clusterboard.harness.figures.captions import entry_name, number, parameters
+from clusterboard.harness.figures.colours import NOISE_COLOUR
+from clusterboard.harness.figures.entries import direction, leaders, scan, siblings, winner
+from clusterboard.harness.figures.projection import BUILT_IN_SCALERS, sample_rows
+from clusterboard.harness.figures.sheet import (
+    ACCENT,
+    HALF,
+    INK,
+    WIDE,
+    Drawing,
+    Key,
+    name_axes,
+    panels,
+    series_style,
+    whole_ticks,
+)
+from clusterboard.harness.findings import Findings
+
+_K_INDICES = {
+    "wss": "Elbow: within-cluster SS",
+    "silhouette": "Silhouette ↑",
+    "davies_bouldin": "Davies-Bouldin ↓",
+    "calinski_harabasz": "Calinski-Harabasz ↑",
+}
+_RING = {"markersize": 11, "markerfacecolor": "none", "color": INK, "markeredgewidth": 1.2}
+_CURVE_ROWS = 1000
+
+
+def k_scan(findings: Findings, space: Space) -> Drawing | None:
+    """Four indices against k, with a line for each algorithm."""
+    scans = _scans(findings, "k")
+    if not scans:
+        return None
+    key = Key([entry_name(entry) for entry, _ in scans], WIDE)
+    figure, row = panels(len(_K_INDICES), height=2.6 + key.height, top=key.height + 0.2)
+    for axes, (index, title) in zip(row, _K_INDICES.items(), strict=True):
+        for series, (_, runs) in enumerate(scans):
+            values = runs.reindex(columns=[index])[index].dropna()
+            axes.plot(values.index, values, **series_style(series), markersize=3, linewidth=1.1)
+        axes.set_title(title)
+        name_axes(axes, "k", "")
+        whole_ticks(axes, "x")
+    key.draw(row[0], [series_style(series) for series in range(len(scans))])
+    return Drawing(
+        figure,
+        "Each algorithm's best-scoring run at each k, under the scaler of its best entry. "
+        "Arrows point to better values; the sum of squares falls with k, so look for its bend.",
+    )
+
+
+def k_distance(findings: Findings, space: Space) -> Drawing | None:
+    """The sorted distances to the `min_samples`-th neighbour, where DBSCAN's best run clustered."""
+    entry = next((row for row in leaders(findings) if row["algorithm"] == "dbscan"), None)
+    if entry is None or entry["scaler"] not in BUILT_IN_SCALERS:
+        return None
+    chosen, X = parameters(entry), scale(findings.dataset, entry["scaler"])
+    if chosen.get("pca"):
+        X = X - X.mean(axis=0)
+        X = X @ np.linalg.svd(X, full_matrices=False)[2][: chosen["pca"]].T
+    eps, neighbour = chosen["eps"], min(chosen.get("min_samples", 5), len(X))
+    distances = np.sort(KDTree(X).query(X[sample_rows(len(X), _CURVE_ROWS)], [neighbour])[0][:, 0])
+    figure, (axes,) = panels()
+    axes.plot(np.linspace(0, 100, len(distances)), distances, color=ACCENT)
+    axes.axhline(eps, color=INK, linestyle="--", linewidth=1)
+    axes.text(0, eps, f"eps = {number(eps)}", va="bottom")
+    axes.set_ylim(0, 1.1 * max(eps, min(distances[-1], 3 * np.quantile(distances, 0.98))))
+    name_axes(axes, "Rows, by rising distance (%)", f"Distance to neighbour {neighbour}")
+    return Drawing(
+        figure,
+        f"For {entry_name(entry)}. Rows below the dashed line are core points; "
+        f"a row is its own first neighbour. The curve shows {counted(len(distances), 'row')}.",
+    )
+
+
+def bandwidth_scan(findings: Findings, space: Space) -> Drawing | None:
+    """Mean shift's number of clusters and their balance against the bandwidth scale."""
+    for entry, runs in _scans(findings, "bandwidth_scale"):
+        figure, (axes,) = panels()
+        balance = runs.reindex(columns=["balance"])["balance"].fillna(0)
+        axes.plot(runs.index, runs["n_clusters"], color=NOISE_COLOUR, linewidth=1)
+        axes.scatter(runs.index, runs["n_clusters"], 10 + 130 * balance, ACCENT, zorder=3, lw=0)
+        chosen = parameters(entry)["bandwidth_scale"]
+        axes.axvline(chosen, color=INK, linestyle="--", linewidth=1)
+        whole_ticks(axes, "y")
+        _widen_if_needed(axes, "x", runs.index.to_series())
+        _widen_if_needed(axes, "y", runs["n_clusters"])
+        name_axes(axes, "Bandwidth scale", "Clusters")
+        return Drawing(
+            figure,
+            f"For {entry_name(entry)}. Larger dots are better balanced (smallest cluster over "
+            f"largest). The dashed line is the chosen scale, {number(chosen)}.",
+        )
+    return None
+
+
+def fuzzifier_scan(findings: Findings, space: Space) -> Drawing | None:
+    """Fuzzy c-means' scores against m."""
+    for entry, runs in _scans(findings, "m"):
+        at_k = runs[runs["n_clusters"] == entry["n_clusters"]]
+        shown = (at_k if len(at_k) > 1 else runs).reindex(
+            columns=["score", "silhouette", "partition_coefficient", "ari"]
+        )
+        shown = shown.dropna(axis=1, how="all")
+        key = Key(list(shown), HALF)
+        figure, (axes,) = panels(top=key.height)
+        for series, name in enumerate(shown):
+            axes.plot(shown.index, shown[name], **series_style(series))
+        chosen = parameters(entry)["m"]
+        axes.axvline(chosen, color=INK, linestyle="--", linewidth=1)
+        name_axes(axes, "Fuzzifier m", "Value")
+        key.draw(axes, [series_style(series) for series in range(shown.shape[1])])
+        held = (
+            f"with {counted(int(entry['n_clusters']), 'cluster')}" if len(at_k) > 1 else "at any k"
+        )
+        return Drawing(
+            figure,
+            f"For {entry_name(entry)}, {held}. The dashed line is the chosen m, {number(chosen)}.",
+        )
+    return None
+
+
+def history(findings: Findings, space: Space) -> Drawing | None:
+    """Optuna's trials in order, and the best eligible value so far."""
+    objective = findings.objectives[0]
+    studies = {
+        entry_name(entry): siblings(findings, entry).dropna(subset=["trial"]).sort_values("trial")
+        for entry in leaders(findings)
+    }
+    studies = {name: runs for name, runs in studies.items() if runs[objective].notna().any()}
+    if not studies:
+        return None
+    key = Key(list(studies), HALF)
+    figure, (axes,) = panels(height=2.85 + key.height, top=key.height)
+    sign = direction(objective)
+    for series, runs in enumerate(studies.values()):
+        style = series_style(series)
+        axes.plot(runs["trial"], runs[objective], linestyle="", alpha=0.55, **style)
+        best = (sign * runs[objective].where(runs["eligible"].astype(bool))).cummax().ffill()
+        if sign:
+            axes.step(runs["trial"], sign * best, where="post", color=style["color"])
+    whole_ticks(axes, "x")
+    name_axes(axes, "Trial", objective)
+    key.draw(axes, [series_style(series) for series in range(len(studies))])
+    return Drawing(
+        figure,
+        "Markers are trials and lines the best eligible value so far, for each tuned algorithm "
+        "under the scaler of its best entry. Trials without a value are left out.",
+    )
+
+
+def pareto_front(findings: Findings, space: Space) -> Drawing | None:
+    """The eligible runs on the first two objectives, with those that no other run beats."""
+    names = list(findings.objectives)
+    runs = findings.runs[findings.runs["eligible"].astype(bool)].reindex(columns=names).dropna()
+    if len(names) < 2 or runs.empty or not all(map(direction, names)):
+        return None
+    points = np.unique(runs.to_numpy(float), axis=0)
+    gains = points * [direction(name) for name in names]
+    front = points[[np.count_nonzero((gains >= gain).all(axis=1)) == 1 for gain in gains]]
+    figure, (axes,) = panels()
+    axes.plot(points[:, 0], points[:, 1], "o", color=NOISE_COLOUR)
+    axes.plot(front[:, 0], front[:, 1], "o-" if len(names) == 2 else "o", color=ACCENT, ms=5)
+    best = winner(findings)
+    if best is not None:
+        axes.plot(best[names[0]], best[names[1]], "o", **_RING)  # type: ignore[arg-type]
+    name_axes(axes, names[0], names[1])
+    return Drawing(
+        figure,
+        f"Eligible runs. No other run is as good on every objective as the {len(front)} in blue. "
+        "The ring marks the winner.",
+    )
+
+
+def _scans(findings: Findings, parameter: str) -> list[tuple[pd.Series, pd.DataFrame]]:
+    """The leading entries that tried several values of a parameter, each with its scan."""
+    entries = [entry for entry in leaders(findings) if parameter in parameters(entry)]
+    scans = [(entry, scan(findings, entry, parameter)) for entry in entries]
+    return [(entry, runs) for entry, runs in scans if len(runs) > 1]
+
+
+def _widen_if_needed(axes: Axes, axis: str, values: pd.Series) -> None:
+    """A logarithmic axis for values that span more than a factor of 20."""
+    if 0 < 20 * values.min() < values.max():
+        axes.set(**{f"{axis}scale": "log"})
+        axes.minorticks_off()
+        getattr(axes, f"{axis}axis").set_major_formatter("{x:g}")

@@ -1,0 +1,90 @@
+"""The report's tables, as plain values for the templates."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clusterboard.geometry.space import Space
+from clusterboard.harness.figures.colours import cluster_colours
+from clusterboard.harness.figures.entries import arrow, direction, fitted_entries
+from clusterboard.harness.findings import Findings
+from clusterboard.harness.profile import profile, standardised_means
+from clusterboard.harness.report.verdict import trust_in
+from clusterboard.metrics import catalogue
+
+_ALWAYS_SHOWN = ("silhouette", "davies_bouldin", "ari", "fit_seconds")
+_FEATURES = 8
+_STATUSES = ("failed", "timeout", "skipped")
+
+
+@dataclass(frozen=True)
+class Column:
+    """A numeric column of the leaderboard."""
+
+    name: str
+    title: str
+    about: str
+    descending: bool
+    """Whether the first click sorts from high to low."""
+
+
+def metric_columns(findings: Findings) -> list[Column]:
+    """The objectives, the parts of the score and the usual indices, where any entry has them."""
+    board = findings.leaderboard
+    names = (*findings.objectives, "pool_score", "score", *catalogue.SCORE_PARTS, *_ALWAYS_SHOWN)
+    about = {name: metric.about for name, metric in catalogue.METRICS.items()}
+    about["pool_score"] = "Orders the entries, with evidence from all runs"
+    return [
+        Column(
+            name,
+            f"{name.replace('_', ' ')} {arrow(name)}".strip(),
+            about.get(name, "A metric of your own"),
+            direction(name) >= 0,
+        )
+        for name in dict.fromkeys(names)
+        if name in board and board[name].notna().any()
+    ]
+
+
+def profiles(findings: Findings, space: Space, entries: int | None) -> dict[str, pd.DataFrame]:
+    """By `run_id`, the first entries' profiles, with each cluster's `colour` and `stability`."""
+    by_partition: dict[str, pd.DataFrame] = {}
+    found = {}
+    for _, entry in fitted_entries(findings).iloc[:entries].iterrows():
+        if entry["partition"] not in by_partition:
+            labels = findings.fits[entry["run_id"]].labels
+            table = profile(findings.dataset, labels)
+            colours = np.array(cluster_colours(space, labels))[table["cluster"]]
+            by_partition[entry["partition"]] = table.assign(colour=colours)
+        table = by_partition[entry["partition"]]
+        stability = pd.Series(trust_in(findings, entry).get("stability") or [], dtype=float)
+        found[entry["run_id"]] = table.assign(stability=table["cluster"].map(stability))
+    return found
+
+
+def described_columns(findings: Findings, best: pd.Series, table: pd.DataFrame) -> list[str]:
+    """The profile's columns for the most telling features' means, and for the descriptors."""
+    dataset = findings.dataset
+    means = standardised_means(dataset, findings.fits[best["run_id"]].labels)
+    features = means.drop(index=-1, errors="ignore").abs().max().nlargest(_FEATURES).index
+    columns = [f"{name} mean" for name in features]
+    for name in list(dataset.descriptors)[:_FEATURES]:
+        columns.append(f"{name} mix" if f"{name} mix" in table else f"{name} mean")
+    return columns
+
+
+def budgets(findings: Findings) -> list[dict[str, Any]]:
+    """For each algorithm, how many runs it had and how they ended."""
+    return [
+        {
+            "algorithm": algorithm,
+            "runs": len(runs),
+            "eligible": int(runs["eligible"].sum()),
+            "seconds": runs["fit_seconds"].sum(),
+            "reason": next(iter(runs["reason"].replace("", None).mode()), ""),
+        }
+        | {status: int((runs["status"] == status).sum()) for status in _STATUSES}
+        for algorithm, runs in findings.runs.groupby("algorithm")
+    ]
