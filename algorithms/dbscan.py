@@ -19,7 +19,12 @@ from clusterboard.geometry.kernels import kernel
 from clusterboard.geometry.neighbours import Neighbours, nearest_neighbours, neighbours_within
 from clusterboard.geometry.partitions import NOISE
 from clusterboard.geometry.space import Space
-from clusterboard.geometry.spanning_tree import Tree, reachability_forest, reachability_tree
+from clusterboard.geometry.spanning_tree import (
+    SPARE_NEIGHBOURS,
+    Tree,
+    reachability_forest,
+    reachability_tree,
+)
 
 
 class DBSCAN(Clusterer):
@@ -28,6 +33,10 @@ class DBSCAN(Clusterer):
     A row is core if `min_samples` rows, itself included, have a squared distance of at most `eps`²
     from it. `labels_` (n,) and `core_sample_indices_` are those of scikit-learn's k-d tree version,
     border rows and numbering included. Memory is O(n · min_samples), whatever `eps` is.
+
+    One rounding case differs. If a pair is further than `eps` by its square but not by its root
+    (3 > √3² in floats), scikit-learn counts it or not according to the shape of its tree's boxes.
+    Here it never counts.
     """
 
     def __init__(self, eps: float = 0.5, min_samples: int = 5) -> None:
@@ -78,7 +87,7 @@ def _reach_within(space: Space, min_samples: int, limit: float) -> tuple[Neighbo
     """What cuts up to a squared radius need, which is cheaper than the whole tree."""
     if min_samples > len(space.X):
         return _no_core_rows(len(space.X))
-    near = neighbours_within(space, min_samples + 3, limit)
+    near = neighbours_within(space, min_samples + SPARE_NEIGHBOURS, limit)
     return near, reachability_forest(space, near, min_samples, limit)
 
 

@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -29,6 +30,7 @@ class _Fit(NamedTuple):
     labels: Ints
     core: Any
     exact: bool
+    approximate: bool = False
 
 
 def rows() -> Iterator[Row]:
@@ -79,13 +81,23 @@ def _path(X: Floats, target: float) -> Row:
     def each_radius(fit: Callable[[Floats, float], _Fit]) -> list[_Fit]:
         return [fit(X, eps) for eps in radii]
 
-    return race(
+    remarks = []
+
+    def agree(ours: Ints, theirs: list[_Fit]) -> bool:
+        misses = sum(not _agree(*pair) for pair in zip(ours, theirs, strict=True))
+        if misses and theirs[0].approximate:
+            remarks.append(f"dbscan differs from us and scikit-learn at {misses} values of eps")
+            return True
+        return not misses
+
+    row = race(
         f"DBSCAN at 40 values of eps, {len(X):,} × {X.shape[1]}",
         lambda: dbscan_path(X, radii, MIN_SAMPLES),
         {name: partial(each_radius, fit) for name, fit in _peers(X.shape[1]).items()},
-        lambda ours, theirs: all(_agree(*pair) for pair in zip(ours, theirs, strict=True)),
+        agree,
         target,
     )
+    return replace(row, remark="; ".join(remarks))
 
 
 def _one_fit(kind: str, X: Floats, target: float | None = None) -> Row:
@@ -127,7 +139,8 @@ def _peers(d: int) -> dict[str, Callable[[Floats, float], _Fit]]:
 
     def grid(X: Floats, eps: float) -> _Fit:
         labels, core = dbscan.DBSCAN(X, eps, MIN_SAMPLES)
-        return _Fit(labels, core, exact=False)
+        # In 10 dimensions its core rows are not those of a brute-force count. It is still timed.
+        return _Fit(labels, core, exact=False, approximate=d > 2)
 
     peers = {**_scikit_learn(d), "dbscan": grid}
     if platform.machine() == "x86_64":  # The only machines for which it is built.

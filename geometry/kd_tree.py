@@ -41,12 +41,15 @@ def kd_tree(space: Space) -> KdTree:
     check_range(space.X)
     leaves = -(-n // LANES)
     nodes = 2 * leaves - 1
+    right, leaf, axis = np.zeros((3, nodes), dtype=np.int64)
     tree = KdTree(
         np.arange(n),
         aligned((leaves, d, LANES)),
         np.full((nodes, d), np.inf),
         np.full((nodes, d), -np.inf),
-        *np.zeros((3, nodes), dtype=np.int64),
+        right,
+        leaf,
+        axis,
         np.full(nodes, n),
     )
     _build(tree, space.X, np.full(nodes, n), np.empty(n))

@@ -135,16 +135,17 @@ def _search(
 @kernel(forceinline=True)
 def _insert(indices: Ints, squared: Floats, row: int, other: int, distance: float) -> None:
     """Put `other` into the sorted list of `row`, if it belongs there."""
-    k = place = indices.shape[1]
-    while place:
-        ahead = squared[row, place - 1]
-        if ahead < distance or (ahead == distance and indices[row, place - 1] < other):
+    # Unsigned indices spare numba its test for negative ones.
+    listed, distances, one = indices[row], squared[row], np.uint64(1)
+    place = np.uint64(len(listed) - 1)
+    if distance > distances[place] or (distance == distances[place] and other > listed[place]):
+        return
+    while place and distances[place - one] >= distance:
+        if distances[place - one] == distance and listed[place - one] < other:
             break
-        if place < k:
-            indices[row, place], squared[row, place] = indices[row, place - 1], ahead
-        place -= 1
-    if place < k:
-        indices[row, place], squared[row, place] = other, distance
+        listed[place], distances[place] = listed[place - one], distances[place - one]
+        place -= one
+    listed[place], distances[place] = other, distance
 
 
 def _put_self_first(indices: Ints) -> None:

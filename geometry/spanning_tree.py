@@ -35,6 +35,9 @@ from clusterboard.geometry.lanes import (
 from clusterboard.geometry.neighbours import SHARED_NEIGHBOURS, Neighbours, nearest_neighbours
 from clusterboard.geometry.space import Space
 
+SPARE_NEIGHBOURS = 3
+"""Listing this many rows beyond the core distance spares most rows a search."""
+
 _MAX_TASKS = 8
 _LEAVES_PER_TASK = 64
 
@@ -67,7 +70,8 @@ def reachability_tree(space: Space, min_samples: int) -> Tree:
     n = len(space.X)
     if not 1 <= min_samples <= n:
         raise ValueError(f"min_samples must be from 1 to the {n} rows, not {min_samples}.")
-    near = space.shared(nearest_neighbours, min(n, max(SHARED_NEIGHBOURS, 2 * min_samples)))
+    listed = max(SHARED_NEIGHBOURS, min_samples + SPARE_NEIGHBOURS)
+    near = space.shared(nearest_neighbours, min(n, listed))
     return reachability_forest(space, near, min_samples, np.inf)
 
 
