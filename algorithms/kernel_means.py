@@ -20,7 +20,7 @@ from clusterboard.algorithms.tiles import ROWS, add_weighted_rows, aligned, tile
 from clusterboard.geometry.arrays import Floats
 from clusterboard.geometry.kernels import in_parallel, kernel
 
-_PAIRS_PER_BLOCK = 500_000
+_PAIRS_PER_BLOCK = 1_000_000
 _POINTS_AT_ONCE = 8
 _SPACING = 0.4
 _WINDOW = 32  # Nodes further away have weights below exp(-36).

@@ -15,10 +15,14 @@ from clusterboard.algorithms.requirements import (
     require_seed,
 )
 from clusterboard.algorithms.seeding import starting_centres
-from clusterboard.algorithms.tiles import nearest_centres, space_tiles, tiled, widened
+from clusterboard.algorithms.tiles import Assignment, nearest_centres, space_tiles, tiled, widened
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.kernels import in_parallel
 from clusterboard.geometry.space import Space
+
+# With this many rows, late iterations visit only those near the border between two clusters.
+_MANY_ROWS = 10_000
+_STEPS_AHEAD = 6
 
 
 class KMedians(Clusterer):
@@ -76,25 +80,54 @@ class _Descent(NamedTuple):
     converged: bool
 
 
+class _Border(NamedTuple):
+    """The only rows that can change cluster while every centre stays within `reach` of these."""
+
+    centres: Floats
+    reach: float
+    rows: Ints
+    tiles: Floats
+
+
 def _descend(
     X: Floats, tiles: Floats, columns: SortedColumns, max_iter: int, start: Floats
 ) -> _Descent:
     (n, d), k = X.shape, len(start)
-    centres = widened(start)
-    labels, distances = nearest_centres(tiles, n, centres, True)
-    _fill_empty_clusters(X, labels, distances, centres)
-    medians = RunningMedians(X, columns, labels, k)
-    n_iter, moved = 0, n
+    centres, every_row = widened(start), np.arange(n)
+    found = nearest_centres(tiles, n, centres, True)
+    _fill_empty_clusters(X, found.labels, found.nearest, centres)
+    medians = RunningMedians(X, columns, found.labels, k)
+    n_iter, moved, border = 0, n, None
     while moved and n_iter < max_iter:
         n_iter += 1
+        before, moved = centres.copy(), 0
         medians.write(centres)
-        labels, distances = nearest_centres(tiles, n, centres, True)
-        moved = medians.relabel(labels)
+        if border and n_iter < max_iter and _drift(border.centres, centres) <= border.reach:
+            labels = nearest_centres(border.tiles, len(border.rows), centres, True).labels
+            moved = medians.relabel(border.rows, labels)
+            if moved and medians.sizes.all():
+                continue
+        found, border = nearest_centres(tiles, n, centres, True), None
+        moved += medians.relabel(every_row, found.labels)
         if np.count_nonzero(medians.sizes) < k:
-            _fill_empty_clusters(X, labels, distances, centres)
-            medians.relabel(labels)
-    cost = float(distances.sum())
+            _fill_empty_clusters(X, found.labels, found.nearest, centres)
+            medians.relabel(every_row, found.labels)
+        elif n >= _MANY_ROWS and 0 < moved < n / 100:
+            border = _border(X, centres, found, _STEPS_AHEAD * _drift(before, centres))
+    cost = float(found.nearest.sum())
     return _Descent(cost, medians.labels, centres[:, :d].copy(), n_iter, not moved)
+
+
+def _drift(before: Floats, after: Floats) -> float:
+    return float(np.abs(after - before).sum(axis=1).max())
+
+
+def _border(X: Floats, centres: Floats, found: Assignment, reach: float) -> _Border | None:
+    """By the triangle inequality, with room for rounding. None if it would save little."""
+    rows = np.flatnonzero(found.runner_up * (1 - 1e-9) - found.nearest <= 2 * reach)
+    if not 0 < len(rows) < len(X) / 4:
+        return None
+    return _Border(centres.copy(), reach, rows, tiled(X.take(rows, axis=0)))
 
 
 def _fill_empty_clusters(X: Floats, labels: Ints, distances: Floats, centres: Floats) -> None:

@@ -49,10 +49,10 @@ class RunningMedians:
         self._before[:] = (self.sizes[:, None] - 1) // 2
         _find_places(columns.order, self.labels, self._before.T.copy(), self._places)
 
-    def relabel(self, labels: Ints) -> int:
-        """Take new labels, and say how many rows moved. This may leave a cluster empty."""
+    def relabel(self, rows: Ints, labels: Ints) -> int:
+        """Give these rows new labels, and say how many moved. This may leave a cluster empty."""
         ranks = self.columns.ranks
-        return _move_rows(ranks, labels, self.labels, self.sizes, self._places, self._before)
+        return _move_rows(ranks, rows, labels, self.labels, self.sizes, self._places, self._before)
 
     def write(self, centres: Floats) -> None:
         """Put the medians in the first d columns of `centres`."""
@@ -72,11 +72,12 @@ def _find_places(order: Places, labels: Places, to_pass: Ints, places: Ints) -> 
 
 @kernel()
 def _move_rows(
-    ranks: Places, new: Ints, labels: Places, sizes: Ints, places: Ints, before: Ints
+    ranks: Places, rows: Ints, new: Ints, labels: Places, sizes: Ints, places: Ints, before: Ints
 ) -> int:
     moved = 0
-    for row in range(len(labels)):
-        source, target = labels[row], np.uint32(new[row])
+    for i in range(len(rows)):
+        row = np.uint64(rows[i])
+        source, target = labels[row], np.uint32(new[i])
         if source != target:
             moved += 1
             labels[row] = target

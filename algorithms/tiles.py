@@ -6,7 +6,7 @@ at a time, which keeps partial sums in registers. Centres are padded alike.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -100,23 +100,39 @@ def add_weighted_rows(tile: Floats, weights: Floats, sums: Floats, totals: Float
                 totals[c] += total
 
 
-def nearest_centres(tiles: Floats, n: int, centres: Floats, manhattan: bool) -> tuple[Ints, Floats]:
-    """For each of the n rows its nearest centre, the first of equals, and its distance."""
-    labels, nearest = np.empty((len(tiles), ROWS), dtype=np.int64), np.empty((len(tiles), ROWS))
-    _assign(tiles, centres, manhattan, aligned(len(centres), ROWS), labels, nearest)
-    return labels.ravel()[:n], nearest.ravel()[:n]
+class Assignment(NamedTuple):
+    """Each row's nearest centre (the first of equals), its distance, and that of the next."""
+
+    labels: Ints
+    nearest: Floats
+    runner_up: Floats
+
+
+def nearest_centres(tiles: Floats, n: int, centres: Floats, manhattan: bool) -> Assignment:
+    """Assign the n rows to widened centres."""
+    labels = np.empty((len(tiles), ROWS), dtype=np.int64)
+    nearest, runner_up = aligned(2, len(tiles), ROWS)
+    _assign(tiles, centres, manhattan, aligned(len(centres), ROWS), labels, nearest, runner_up)
+    return Assignment(labels.ravel()[:n], nearest.ravel()[:n], runner_up.ravel()[:n])
 
 
 @kernel()
 def _assign(
-    tiles: Floats, centres: Floats, manhattan: bool, work: Floats, labels: Ints, nearest: Floats
+    tiles: Floats,
+    centres: Floats,
+    manhattan: bool,
+    work: Floats,
+    labels: Ints,
+    nearest: Floats,
+    runner_up: Floats,
 ) -> None:
     for t in range(len(tiles)):
         tile_distances(tiles[t], centres, manhattan, work)
         for i in range(work.shape[1]):
-            labels[t, i], nearest[t, i] = 0, work[0, i]
+            labels[t, i], nearest[t, i], runner_up[t, i] = 0, work[0, i], np.inf
         for c in range(1, len(centres)):
             for i in range(work.shape[1]):
                 distance, least, label = work[c, i], nearest[t, i], labels[t, i]
                 labels[t, i] = c if distance < least else label
                 nearest[t, i] = min(distance, least)
+                runner_up[t, i] = min(runner_up[t, i], max(distance, least))

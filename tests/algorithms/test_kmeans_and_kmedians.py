@@ -18,16 +18,20 @@ def test_kmeans_has_scikit_learns_labels(seed):
     assert_array_equal(KMeans(6, random_state=seed).fit(X).labels_, theirs.labels_)
 
 
-@pytest.mark.parametrize("d", [1, 2, 5, 7, 100])
+@pytest.mark.parametrize(
+    ("n", "d"), [(512, 1), (601, 2), (601, 5), (512, 7), (601, 100), (12_000, 1), (12_000, 3)]
+)
 @pytest.mark.parametrize("ties", [False, True])
-@pytest.mark.parametrize("max_iter", [1, 3, 300])
-def test_kmedian_follows_the_obvious_iteration(d, ties, max_iter):
+@pytest.mark.parametrize("max_iter", [1, 20, 300])
+def test_kmedian_follows_the_obvious_iteration(n, d, ties, max_iter):
     rng = np.random.default_rng(d)
-    X = rng.integers(20, size=(601, d)).astype(float) if ties else rng.standard_t(2, (512, d))
+    X = rng.standard_t(2, (n, d)).round(1 if ties else 15)
     centres = start = rng.permutation(np.unique(X, axis=0))[:6]
-    for _ in range(min(max_iter, 80)):
-        labels = cdist(X, centres, "cityblock").argmin(axis=1)
+    for _ in range(max_iter):
+        before, labels = centres, cdist(X, centres, "cityblock").argmin(axis=1)
         centres = np.array([np.median(X[labels == c], axis=0) for c in range(6)])
+        if np.array_equal(before, centres):
+            break
     distances = cdist(X, centres, "cityblock")
     model = KMedians(6, init=start, max_iter=max_iter).fit(X)
     assert_array_equal(model.cluster_centers_, centres)
