@@ -1,0 +1,109 @@
+"""Whether a dataset has clusters at all, judged against structureless data of the same shape.
+
+Gaps and valleys are compared with uniform data, in which chance opens wider ones than in any other
+single-peaked density (Hartigan and Hartigan, 1985). Groups that touch leave no gap; they show as
+tighter k-means clusters than the same columns give under a Gaussian copula. A bent cloud can do
+that too, so tightness alone is never more than weak evidence.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from clusterboard.geometry.arrays import Floats
+from clusterboard.geometry.space import Space
+from clusterboard.harness.execute.workbench import Workbench, principal_components, sample
+from clusterboard.harness.trust.separation import KS, gap, tightness, valley
+
+MIN_ROWS, MAX_ROWS = 12, 2000
+_MAX_COLUMNS, _MAX_AXES, _VALLEY_AXES = 300, 12, 4
+_UNIFORM_TABLES, _COPULA_TABLES = 5, 12
+_WEAK_RATIO, _CLEAR_RATIO = 1.6, 2.2
+_WEAK_DEVIATIONS = 4.5
+_VERDICTS = ("none", "weak", "clear")
+
+
+@dataclass(frozen=True)
+class _Finding:
+    """`level` indexes the verdicts; `strength` is 1 at the threshold of weak evidence."""
+
+    level: int
+    strength: float
+    words: str
+
+
+def evidence(bench: Workbench) -> dict[str, str]:
+    """The verdict, "clear", "weak" or "none", and a sentence with the numbers behind it."""
+    rng = np.random.default_rng(0)
+    X = _continuous(sample(bench.scoring_space, MAX_ROWS).space.X, rng)
+    if len(X) < MIN_ROWS or not X.shape[1]:
+        detail = f"Fewer than {MIN_ROWS} distinct rows are too few to tell clusters from chance."
+        return {"evidence": "none", "evidence_detail": detail}
+    best = max(_findings(X, rng), key=lambda finding: (finding.level, finding.strength))
+    return {"evidence": _VERDICTS[best.level], "evidence_detail": f"In {len(X):,} rows, {best.words}."}
+
+
+def _findings(X: Floats, rng: np.random.Generator) -> list[_Finding]:
+    axes = _principal(X)
+    lines = np.hstack([X, axes[:, :_VALLEY_AXES]])
+    chance = [valley(rng.random(lines.shape)) for _ in range(_UNIFORM_TABLES)]
+    found = [_against_uniform("deepest valley along a feature or principal axis", valley(lines), chance)]
+    for view in (axes[:, :2], axes)[: 1 + (axes.shape[1] > 2)]:
+        chance = [gap(rng.random(view.shape) * view.std(axis=0)) for _ in range(_UNIFORM_TABLES)]
+        found.append(_against_uniform("widest gap between dense groups", gap(view), chance))
+    if axes.shape[1] > 1:
+        found.append(_against_copula(X, rng))
+    return found
+
+
+def _against_uniform(what: str, seen: float, chance: list[float]) -> _Finding:
+    ratio = seen / max(*chance, 1e-3)
+    words = (
+        f"the {what} scores {seen:.2f}, against at most {max(chance):.2f} "
+        f"in {len(chance)} uniform tables of the same shape"
+    )
+    return _Finding((ratio >= _WEAK_RATIO) + (ratio >= _CLEAR_RATIO), ratio / _WEAK_RATIO, words)
+
+
+def _against_copula(X: Floats, rng: np.random.Generator) -> _Finding:
+    n = len(X)
+    scores = ndtri((X.argsort(axis=0).argsort(axis=0) + 0.5) / n)
+    axes = _principal(scores)
+    spreads = np.linalg.norm(axes, axis=0)
+    chance = []
+    for _ in range(_COPULA_TABLES):
+        noise = rng.standard_normal(axes.shape)
+        chance.append(tightness(np.linalg.qr(noise - noise.mean(axis=0))[0] * spreads))
+    seen, usual = tightness(axes), np.mean(chance, axis=0)
+    deviations = (seen - usual) / np.std(chance, axis=0, ddof=1)
+    at = int(deviations.argmax())
+    words = (
+        f"{KS[at]} clusters explain {seen[at]:.1%} of the variance, against {usual[at]:.1%} "
+        f"in structureless tables with the same correlations ({deviations[at]:+.1f} standard deviations)"
+    )
+    strength = float(deviations[at]) / _WEAK_DEVIATIONS
+    return _Finding(int(strength >= 1), strength, words)
+
+
+def _principal(X: Floats) -> Floats:
+    """The rows on their leading principal axes, without those that hold rounding error alone."""
+    axes = principal_components(Space(X), _MAX_AXES).space.X
+    spreads = axes.std(axis=0)
+    return axes[:, spreads > 1e-8 * spreads[0]]
+
+
+def _continuous(X: Floats, rng: np.random.Generator) -> Floats:
+    """The varying columns with their ties spread out, since repeated values are not clusters."""
+    X = X[:, np.ptp(X, axis=0) > 0]
+    return np.column_stack([_spread(column, rng) for column in X.T]) if X.size else X
+
+
+def _spread(column: Floats, rng: np.random.Generator) -> Floats:
+    values, counts = np.unique(column, return_counts=True)
+    step = np.median(np.diff(values))
+    blurred = column + step * (rng.random(len(column)) - 0.5)
+    if ((counts / len(column)) ** 2).sum() < 0.1:
+        return blurred
+    ranks = np.lexsort((blurred, column)).argsort()
+    return ranks * column.std() / ranks.std()
