@@ -15,6 +15,8 @@ from clusterboard.geometry.arrays import Floats
 from clusterboard.harness.figures.captions import shorten
 from clusterboard.harness.figures.sheet import HALF, INK, MUTED, RULE, WIDE, place, room
 
+_NAMED_ROWS = 60
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -84,7 +86,7 @@ def multiples(
 ) -> tuple[Canvas, list[Cell]]:
     """A page-wide grid of titled cells `up` high, each with room for one line of text below."""
     step, rows = WIDE / columns, -(-len(titles) // columns)
-    canvas = Canvas(max(HALF, step * min(columns, len(titles))), top + rows * (up + 0.55))
+    canvas = Canvas(HALF if step * len(titles) <= HALF else WIDE, top + rows * (up + 0.55))
     step = canvas.across / min(columns, len(titles))
     cells = []
     for index, title in enumerate(titles):
@@ -120,13 +122,13 @@ def heatmap(
 ) -> Figure:
     """A matrix and its colour scale. Names and `notes` are written where they have room."""
     rows, columns = [shorten(name) for name in rows], [shorten(name) for name in columns]
-    left = room(rows) if len(rows) <= 60 else 0.2
-    across = HALF if (HALF - left - 0.7) / len(columns) >= 0.27 else WIDE
+    rows_named = len(rows) <= _NAMED_ROWS
+    left = room(rows) if rows_named else 0.2
+    across = HALF if (HALF - left - 0.7) / len(columns) >= 0.23 else WIDE
     step_x = min((across - left - 0.7) / len(columns), 1.0)
-    step_y = min(0.3, step_x, max(0.135, 4.5 / len(rows))) if len(rows) <= 60 else 8 / len(rows)
-    step_y = max(step_y, 0.135) if len(rows) <= 60 else min(step_y, 0.135)
+    step_y = float(np.clip(3.6 / len(rows), 0.145, 0.34)) if rows_named else 8 / len(rows)
     upright = room(columns) - 0.12 > step_x
-    named = step_x >= 0.13
+    named = rows_named and step_x >= 0.12
     bottom = (room(columns) if upright else 0.3) if named else 0.15
     grid = Cell(left, bottom, step_x * len(columns), step_y * len(rows))
     canvas = Canvas(across, bottom + max(grid.up, 0.8) + 0.12)
@@ -135,14 +137,14 @@ def heatmap(
     _paint(canvas, grid, scheme(shares))
     xs = left + step_x * (np.arange(len(columns)) + 0.5)
     ys = bottom + grid.up - step_y * (np.arange(len(rows)) + 0.5)
-    for name, y in zip(rows, ys, strict=True) if len(rows) <= 60 else ():
+    for name, y in zip(rows, ys, strict=True) if rows_named else ():
         canvas.text(left - 0.06, y, name, "right")
     for name, x in zip(columns, xs, strict=True) if named else ():
         if upright:
             canvas.text(x + 0.04, bottom - 0.02, name, "right", rotation=90)
         else:
             canvas.text(x, bottom - 0.13, name, "center")
-    if notes is not None and step_y >= 0.18 and room(np.ravel(notes).tolist()) - 0.2 <= step_x:
+    if notes is not None and 0.75 * (room(np.ravel(notes).tolist()) - 0.15) <= step_x:
         dark = np.abs(shares - 0.5) > 0.32 if limits[0] < 0 else shares > 0.6
         for (row, column), note in np.ndenumerate(np.array(notes)):
             if note:

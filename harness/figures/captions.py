@@ -32,7 +32,7 @@ def number(value: float) -> str:
     """Three significant digits, or all of an integer part; a dash if the value is missing."""
     if not math.isfinite(value):
         return "–"
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value + 0:.3g}"
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e11 else f"{value + 0:.3g}"
 
 
 def percent(share: float) -> str:

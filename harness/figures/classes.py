@@ -13,7 +13,7 @@ from clusterboard.harness.figures.colours import DISTINCT, cluster_colours
 from clusterboard.harness.figures.projection import sample_rows
 from clusterboard.harness.figures.sheet import Drawing
 
-_BARS = 30
+_BARS = 20
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from clusterboard.harness.figures.projection import (
     BOXED_CLUSTERS,
     legible,
     name_places,
+    overflows,
     project,
     silhouette_bars,
     view_shares,
@@ -34,7 +35,7 @@ from clusterboard.harness.profile import standardised_means
 from clusterboard.metrics.sampling import scored_rows
 
 _DRAWN_ROWS, _SILHOUETTE_BARS = 2000, 400
-_MOST_GROUPS, _MOST_FEATURES = 50, 30
+_MOST_GROUPS, _MOST_FEATURES = 50, 20
 _AMBIGUOUS = 0.6
 
 
@@ -45,12 +46,13 @@ def winner_view(findings: Findings, space: Space) -> Drawing | None:
         return None
     fit, view = findings.fits[best["run_id"]], space.shared(project)
     canvas, cell = Canvas(HALF, 3.5), Cell(0.35, 0.35, HALF - 0.45, 3.05)
-    drawn = _scatter(canvas, cell, fit, space)
+    points = _scatter(canvas, cell, fit, space)
+    drawn, far = len(points), " Far rows are drawn at the edge." if overflows(points) else ""
     canvas.text(cell.x + cell.across / 2, 0.15, view.title(0), "center", size=9)
     canvas.text(0.22, cell.y + cell.up / 2, view.title(1), "center", size=9, rotation=90)
     centres = " Crosses mark the centres." if fit.landmarks is not None else ""
     sampled = f" {counted(drawn, 'row')} are drawn." if drawn < len(fit.labels) else ""
-    return Drawing(canvas.finish(), f"{headline(fit.labels)}.{centres}{sampled}")
+    return Drawing(canvas.finish(), f"{headline(fit.labels)}.{centres}{sampled}{far}")
 
 
 def algorithm_views(findings: Findings, space: Space) -> Drawing | None:
@@ -150,8 +152,8 @@ def _cluster_name(cluster: int) -> str:
     return "noise" if cluster < 0 else f"cluster {cluster}"
 
 
-def _scatter(canvas: Canvas, cell: Cell, fit: Fit, space: Space) -> int:
-    """Draw a fit's PCA view into a cell, and tell how many rows that took."""
+def _scatter(canvas: Canvas, cell: Cell, fit: Fit, space: Space) -> Floats:
+    """Draw a fit's PCA view into a cell, and give the coordinates of the rows that it shows."""
     view, colours = space.shared(project), cluster_colours(space, fit.labels)
     rows, k = view.drawn(fit.labels, _DRAWN_ROWS), len(colours) - 1
     points, labels = view.place(space.X[rows])[:, :2], fit.labels[rows]
@@ -171,7 +173,7 @@ def _scatter(canvas: Canvas, cell: Cell, fit: Fit, space: Space) -> int:
             canvas.text(x + 0.13, y + 0.13, str(cluster), "center", bbox=box)
         else:
             canvas.text(x + 0.05, y + 0.07, str(cluster), size=7)
-    return len(rows)
+    return points
 
 
 def _silhouettes(

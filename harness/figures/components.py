@@ -12,9 +12,11 @@ from clusterboard.harness.data.table import counted
 from clusterboard.harness.figures.canvas import multiples
 from clusterboard.harness.figures.captions import percent, shorten
 from clusterboard.harness.figures.classes import class_groups
-from clusterboard.harness.figures.colours import DISTINCT, PALETTE
+from clusterboard.harness.figures.colours import DISTINCT
 from clusterboard.harness.figures.projection import (
     BUILT_IN_SCALERS,
+    NAMED_CLUSTERS,
+    overflows,
     project,
     sample_rows,
     view_limits,
@@ -32,7 +34,7 @@ from clusterboard.harness.figures.sheet import (
     whole_ticks,
 )
 
-_COMPONENTS = 30
+_COMPONENTS, _KEYED_CLASSES = 30, 20
 _SCATTER_ROWS, _THUMBNAIL_ROWS = 1000, 300
 _FITTED_ROWS = 5000
 _SCALERS = tuple(name for name in BUILT_IN_SCALERS if name != "standard_sample")
@@ -66,8 +68,8 @@ def component_views(dataset: Dataset, space: Space) -> Drawing | None:
     others = range(1, view.directions.shape[1])
     if not others:
         return None
-    groups = class_groups(dataset, space, _SCATTER_ROWS, most=len(PALETTE))
-    named = groups if len(groups) > 1 else []
+    groups = class_groups(dataset, space, _SCATTER_ROWS, most=NAMED_CLUSTERS)
+    named = groups if 1 < len(groups) <= _KEYED_CLASSES else []
     key = Key([group.name for group in named], WIDE if len(others) > 1 else HALF)
     figure, row = panels(len(others), height=3.3 + key.height, top=key.height)
     placed = [view.place(space.X[group.rows]) for group in groups]
@@ -85,7 +87,8 @@ def component_views(dataset: Dataset, space: Space) -> Drawing | None:
     return Drawing(
         figure,
         f"{counted(sum(map(len, placed)), 'row')} in the scoring space. An ellipse holds 95% of a "
-        f"normal distribution fitted to {'a class' if named else 'them'}.",
+        f"normal distribution fitted to {'a class' if len(groups) > 1 else 'them'}."
+        + (" Far rows are drawn at the edge." if overflows(np.vstack(placed)) else ""),
     )
 
 
@@ -93,7 +96,7 @@ def scaler_effects(dataset: Dataset, space: Space) -> Drawing | None:
     """The PCA view under each built-in scaler, and the feature that weighs most in it."""
     if len(dataset.features) < 2:
         return None
-    groups = class_groups(dataset, space, _THUMBNAIL_ROWS, most=len(PALETTE))
+    groups = class_groups(dataset, space, _THUMBNAIL_ROWS, most=NAMED_CLUSTERS)
     canvas, cells = multiples(_SCALERS, len(_SCALERS), 1.5)
     rows = np.concatenate([group.rows for group in groups])
     starts = np.cumsum([len(group.rows) for group in groups])[:-1]

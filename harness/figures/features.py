@@ -14,14 +14,14 @@ from clusterboard.harness.figures.canvas import Canvas, Cell, bars, heatmap, mul
 from clusterboard.harness.figures.captions import number, percent
 from clusterboard.harness.figures.classes import Group, class_groups
 from clusterboard.harness.figures.projection import sample_rows
-from clusterboard.harness.figures.sheet import ACCENT, INK, MUTED, WIDE, Drawing, Key
+from clusterboard.harness.figures.sheet import ACCENT, HALF, INK, MUTED, WIDE, Drawing, Key
 from clusterboard.harness.profile import standardised_means
 
 _ROWS = 20_000
 _PANELS, _COLUMNS = 15, 5
 _BINS, _SMOOTH_BINS = 20, 60
 _CORRELATED, _ANNOTATED = 300, 10
-_BARS = 30
+_BARS = 20
 
 
 def histograms(dataset: Dataset, space: Space) -> Drawing:
@@ -79,9 +79,11 @@ def leading_correlations(dataset: Dataset, space: Space) -> Drawing | None:
     return _correlations(dataset, _ANNOTATED) if len(dataset.features) > _ANNOTATED else None
 
 
-def outliers(dataset: Dataset, space: Space) -> Drawing:
+def outliers(dataset: Dataset, space: Space) -> Drawing | None:
     """The number of rows beyond Tukey's fences, for each feature."""
     counts = explore(dataset).statistics.set_index("feature")["outliers"]
+    if not counts.any():
+        return None
     shown = counts.nlargest(_BARS)
     notes = [f"{rows:,} ({percent(rows / len(dataset.X))})" for rows in shown]
     which = f" The {_BARS} features with the most are shown." if len(counts) > _BARS else ""
@@ -98,15 +100,9 @@ def _correlations(dataset: Dataset, most: int) -> Drawing:
     r = np.clip(Z.T @ Z / len(Z), -1, 1)
     order = leaves_list(linkage(1 - r[np.triu_indices(len(r), 1)], "complete"))
     r, names = r[np.ix_(order, order)], [dataset.features[at] for at in features[order]]
-    notes = None
-    if len(r) <= _ANNOTATED:
-        # The matrix is symmetric, so its lower half says everything.
-        notes = [
-            [f"{value:.2f}".replace("0.", ".") if j < i else "" for j, value in enumerate(row)]
-            for i, row in enumerate(r)
-        ]
+    notes = [[f"{value:.2f}".replace("0.", ".") for value in row] for row in r[:_ANNOTATED]]
     return Drawing(
-        heatmap(r, names, names, (-1, 1), notes),
+        heatmap(r, names, names, (-1, 1), notes if len(r) <= _ANNOTATED else None),
         f"{which}, ordered by hierarchical clustering of Pearson's r.{_sampled(dataset)}",
     )
 
@@ -115,7 +111,7 @@ def _telling_features(dataset: Dataset, most: int) -> tuple[Ints, str]:
     """At most `most` features, and how they were chosen."""
     d = len(dataset.features)
     if d <= most:
-        return np.arange(d), "The only feature" if d == 1 else f"All {d} features"
+        return np.arange(d), {1: "The only feature", 2: "Both features"}.get(d, f"All {d} features")
     if not dataset.references:
         return np.arange(most), f"The first {most} of {d:,} features"
     means = standardised_means(dataset, dataset.references[0]).to_numpy()
@@ -130,7 +126,7 @@ def _sampled(dataset: Dataset) -> str:
 def _feature_cells(
     dataset: Dataset, features: Ints, groups: list[Group], up: float
 ) -> tuple[Canvas, list[Cell]]:
-    across = WIDE if len(features) >= _COLUMNS else WIDE / 2 - 0.1
+    across = WIDE if len(features) > 2 else HALF
     key = Key([group.name for group in groups if len(groups) > 1], across)
     canvas, cells = multiples([dataset.features[at] for at in features], _COLUMNS, up, key.height)
     key.draw(canvas.axes, [{"color": group.colour} for group in groups if len(groups) > 1])

@@ -96,6 +96,11 @@ def view_shares(points: Floats, rows: Floats) -> Floats:
     return np.asarray(np.clip((points - low) / (high - low), 0, 1))
 
 
+def overflows(rows: Floats) -> bool:
+    """Whether any of these rows lies outside the view that they set."""
+    return bool(np.isin(view_shares(rows, rows), (0, 1)).any())
+
+
 def name_places(points: Floats, labels: Ints, k: int) -> Floats:
     """(k, 2) each cluster's point nearest to its mean, which suits rings too; NaN if it has none."""
     points, labels = points[labels >= 0], labels[labels >= 0]
@@ -110,7 +115,7 @@ def name_places(points: Floats, labels: Ints, k: int) -> Floats:
 
 
 def legible(places: Floats, across: float, up: float) -> list[int]:
-    """The clusters, largest first, whose name of this size can be written without hiding another."""
+    """The clusters, largest first, whose name of this size would hide no other."""
     gaps = np.abs(places[:NAMED_CLUSTERS, None] - places[:NAMED_CLUSTERS])
     clashes = ((gaps[..., 0] < across) & (gaps[..., 1] < up)).tolist()
     named: list[int] = []
@@ -121,7 +126,7 @@ def legible(places: Floats, across: float, up: float) -> list[int]:
 
 
 def silhouette_bars(values: Floats, labels: Ints, count: int) -> tuple[Floats, Ints]:
-    """`count` evenly spaced rows of the silhouette diagram: by cluster, noise last, then falling."""
+    """`count` evenly spaced bars of the diagram: by cluster, noise last, then falling."""
     last = labels.max() + 1
     # Silhouettes lie in [-1, 1], so one sort of these keys orders by cluster and then by value.
     keys = np.sort(4.0 * np.where(labels < 0, last, labels) - values)

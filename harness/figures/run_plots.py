@@ -11,6 +11,7 @@ from clusterboard.harness.figures.projection import (
     BOXED_CLUSTERS,
     legible,
     name_places,
+    overflows,
     project,
     silhouette_bars,
     view_limits,
@@ -19,7 +20,7 @@ from clusterboard.harness.figures.raster import BOTTOM, LEFT, RIGHT, TOP, WIDTH,
 from clusterboard.harness.findings import Fit
 
 _HEADLINE = 14
-_CROSS = np.outer([1, WIDTH], np.arange(-3, 4)).ravel()
+_CROSS = np.add.outer(np.outer([1, WIDTH], np.arange(-3, 3)), [0, 1, WIDTH, WIDTH + 1]).ravel()
 _CROSS_HALO = np.add.outer(_CROSS, [-1, 1, -WIDTH, WIDTH]).ravel()
 
 
@@ -38,9 +39,8 @@ class RunPlotter:
         self._pca_axes = raster.axes(
             self._x, self._view.title(0), None if flat else self._y, self._view.title(1)
         )
-        ends = [(self._x.low, self._y.low), (self._x.high, self._y.high)]
-        if ((points[:, :2] < ends[0]) | (points[:, :2] > ends[1])).any():
-            raster.write(self._pca_axes, "far rows at the edge", WIDTH, raster.HEIGHT - 14, align=1)
+        if overflows(points[:, :2]):
+            raster.write(self._pca_axes, "far rows at edge", WIDTH - 4, raster.HEIGHT - 14, align=1)
         self._width = Scale(-1, 1, LEFT + 1, RIGHT - 1)
         self._silhouette_axes = raster.axes(self._width, "Silhouette", None, "Rows, by cluster")
 

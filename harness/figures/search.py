@@ -1,5 +1,7 @@
 """Figures of the search: how the indices answer to each parameter, and what Optuna tried."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -32,7 +34,7 @@ _K_INDICES = {
     "davies_bouldin": "Davies-Bouldin ↓",
     "calinski_harabasz": "Calinski-Harabasz ↑",
 }
-_RING = {"markersize": 11, "markerfacecolor": "none", "color": INK, "markeredgewidth": 1.2}
+_RING: dict[str, Any] = {"markerfacecolor": "none", "markeredgewidth": 1.2}
 _CURVE_ROWS = 1000
 
 
@@ -42,19 +44,22 @@ def k_scan(findings: Findings, space: Space) -> Drawing | None:
     if not scans:
         return None
     key = Key([entry_name(entry) for entry, _ in scans], WIDE)
+    styles = [_style(findings, entry["algorithm"]) for entry, _ in scans]
     figure, row = panels(len(_K_INDICES), height=2.6 + key.height, top=key.height + 0.2)
     for axes, (index, title) in zip(row, _K_INDICES.items(), strict=True):
-        for series, (_, runs) in enumerate(scans):
+        for (entry, runs), style in zip(scans, styles, strict=True):
             values = runs.reindex(columns=[index])[index].dropna()
-            axes.plot(values.index, values, **series_style(series), markersize=3, linewidth=1.1)
+            axes.plot(values.index, values, **style, markersize=3, linewidth=1.1)
+            axes.plot(parameters(entry)["k"], entry.get(index, np.nan), **_RING | style, ms=8)
         axes.set_title(title)
         name_axes(axes, "k", "")
         whole_ticks(axes, "x")
-    key.draw(row[0], [series_style(series) for series in range(len(scans))])
+    key.draw(row[0], styles)
     return Drawing(
         figure,
-        "Each algorithm's best-scoring run at each k, under the scaler of its best entry. "
-        "Arrows point to better values; the sum of squares falls with k, so look for its bend.",
+        "Each algorithm's best-scoring run at each k, under the scaler of its best entry; the "
+        "hollow marker is its chosen k. Arrows point to better values; the sum of squares falls "
+        "with k, so look for its bend.",
     )
 
 
@@ -72,7 +77,7 @@ def k_distance(findings: Findings, space: Space) -> Drawing | None:
     figure, (axes,) = panels()
     axes.plot(np.linspace(0, 100, len(distances)), distances, color=ACCENT)
     axes.axhline(eps, color=INK, linestyle="--", linewidth=1)
-    axes.text(0, eps, f"eps = {number(eps)}", va="bottom")
+    axes.annotate(f"eps = {number(eps)}", (0, eps), (0, 5), textcoords="offset points")
     axes.set_ylim(0, 1.1 * max(eps, min(distances[-1], 3 * np.quantile(distances, 0.98))))
     name_axes(axes, "Rows, by rising distance (%)", f"Distance to neighbour {neighbour}")
     return Drawing(
@@ -142,15 +147,15 @@ def history(findings: Findings, space: Space) -> Drawing | None:
     key = Key(list(studies), HALF)
     figure, (axes,) = panels(height=2.85 + key.height, top=key.height)
     sign = direction(objective)
-    for series, runs in enumerate(studies.values()):
-        style = series_style(series)
+    styles = [_style(findings, runs["algorithm"].iloc[0]) for runs in studies.values()]
+    for runs, style in zip(studies.values(), styles, strict=True):
         axes.plot(runs["trial"], runs[objective], linestyle="", alpha=0.55, **style)
         best = (sign * runs[objective].where(runs["eligible"].astype(bool))).cummax().ffill()
         if sign:
             axes.step(runs["trial"], sign * best, where="post", color=style["color"])
     whole_ticks(axes, "x")
     name_axes(axes, "Trial", objective)
-    key.draw(axes, [series_style(series) for series in range(len(studies))])
+    key.draw(axes, styles)
     return Drawing(
         figure,
         "Markers are trials and lines the best eligible value so far, for each tuned algorithm "
@@ -172,7 +177,7 @@ def pareto_front(findings: Findings, space: Space) -> Drawing | None:
     axes.plot(front[:, 0], front[:, 1], "o-" if len(names) == 2 else "o", color=ACCENT, ms=5)
     best = winner(findings)
     if best is not None:
-        axes.plot(best[names[0]], best[names[1]], "o", **_RING)  # type: ignore[arg-type]
+        axes.plot(best[names[0]], best[names[1]], "o", color=INK, ms=11, **_RING)
     name_axes(axes, names[0], names[1])
     return Drawing(
         figure,
@@ -186,6 +191,11 @@ def _scans(findings: Findings, parameter: str) -> list[tuple[pd.Series, pd.DataF
     entries = [entry for entry in leaders(findings) if parameter in parameters(entry)]
     scans = [(entry, scan(findings, entry, parameter)) for entry in entries]
     return [(entry, runs) for entry, runs in scans if len(runs) > 1]
+
+
+def _style(findings: Findings, algorithm: str) -> dict[str, Any]:
+    """An algorithm's colour and marker, the same in every figure."""
+    return series_style(sorted(findings.runs["algorithm"].unique()).index(algorithm))
 
 
 def _widen_if_needed(axes: Axes, axis: str, values: pd.Series) -> None:

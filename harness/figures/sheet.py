@@ -103,8 +103,8 @@ def panels(
         box = (column * step + left, bottom, step - left - right, height - top - bottom)
         axes = place(figure, *box)
         axes.grid()
-        axes.xaxis.set_major_locator(MaxNLocator(6 if columns < 3 else 4, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(7 if columns < 3 else 6, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
         row.append(axes)
     return figure, row
 

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from clusterboard.harness.data.summary import summary_lines
 from clusterboard.harness.data.table import counted
-from clusterboard.harness.figures.captions import number, percent, settings
+from clusterboard.harness.figures.captions import number, percent, settings, shorten
 from clusterboard.harness.figures.entries import winner
 from clusterboard.harness.figures.picture import Picture
 from clusterboard.harness.figures.projection import drawing_space
@@ -93,6 +93,7 @@ def _environment() -> Environment:
         number=number,
         percent=percent,
         settings=settings,
+        shorten=shorten,
     )
     environment.tests["known"] = pd.notna
     return environment

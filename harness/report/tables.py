@@ -39,7 +39,7 @@ def metric_columns(findings: Findings) -> list[Column]:
     return [
         Column(
             name,
-            f"{name.replace('_', ' ')} {arrow(name)}".strip(),
+            f"{name.replace('_', ' ')}\N{NO-BREAK SPACE}{arrow(name)}".strip(),
             about.get(name, "A metric of your own"),
             direction(name) >= 0,
         )

@@ -15,7 +15,7 @@ from clusterboard.harness.profile import NOTABLE
 
 Tone = Literal["good", "fair", "poor", "open"]
 
-# Hennig (2007): a cluster whose mean Jaccard index is at most 0.5 dissolves; from 0.75 it is stable.
+# Hennig (2007): a cluster dissolves up to a mean Jaccard index of 0.5, and is stable from 0.75.
 STABLE, DISSOLVED = 0.75, 0.5
 SMALL_SHARE = 0.02
 EVIDENCE: dict[str, tuple[Tone, str]] = {
@@ -102,10 +102,15 @@ def checklist(findings: Findings, best: pd.Series, profile: pd.DataFrame) -> lis
     """Six questions to ask of a clustering before acting on it."""
     trust, clusters = trust_in(findings, best), profile[profile["cluster"] >= 0]
     distinct = int((clusters["distinguishing"] != "").sum())
-    shares = f"{percent(clusters['share'].min())} to {percent(clusters['share'].max())}"
+    shares = " to ".join(dict.fromkeys(map(percent, clusters["share"].agg(["min", "max"]))))
     return [
         _stability("Stability: does another sample give the same groups?", trust),
-        _agreement("Sensitivity: does another seed?", trust, "seed_agreement", "other seeds"),
+        _agreement(
+            "Sensitivity: does the seed leave them the same?",
+            trust,
+            "seed_agreement",
+            "other seeds",
+        ),
         Check(
             "Interpretability: can each cluster be named?",
             f"{distinct} of {len(clusters)}",
