@@ -30,7 +30,7 @@ class Cell:
     def at(self, x: ArrayLike, y: ArrayLike) -> Floats:
         """(m, 2) positions on the canvas of points given as shares of the cell."""
         shares = np.column_stack(np.broadcast_arrays(np.ravel(x), np.ravel(y)))
-        return np.array([self.x, self.y]) + shares * np.array([self.across, self.up])
+        return np.asarray(shares * [self.across, self.up] + [self.x, self.y])
 
 
 class Canvas:
@@ -145,11 +145,10 @@ def heatmap(
         else:
             canvas.text(x, bottom - 0.13, name, "center")
     if notes is not None and 0.75 * (room(np.ravel(notes).tolist()) - 0.15) <= step_x:
-        dark = np.abs(shares - 0.5) > 0.32 if limits[0] < 0 else shares > 0.6
-        for (row, column), note in np.ndenumerate(np.array(notes)):
-            if note:
-                colour = "white" if dark[row, column] else INK
-                canvas.text(xs[column], ys[row], note, "center", size=7, color=colour)
+        dark = np.abs(shares - 0.5) > 0.29 if limits[0] < 0 else shares > 0.6
+        for row, column in np.argwhere(np.array(notes) != "").tolist():
+            colour = "white" if dark[row, column] else INK
+            canvas.text(xs[column], ys[row], notes[row][column], "center", size=7, color=colour)
     scale = Cell(left + grid.across + 0.12, bottom, 0.1, min(max(grid.up, 0.8), 1.6))
     _paint(canvas, scale, scheme(np.linspace(1, 0, 64)[:, None]))
     for limit, (x, y) in zip(limits, scale.at(1.4, [0.03, 0.97]), strict=True):

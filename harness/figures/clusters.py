@@ -90,7 +90,7 @@ def memberships(findings: Findings, space: Space) -> Drawing | None:
         axes.axvline(_AMBIGUOUS, color=INK, linestyle="--", linewidth=1)
         whole_ticks(axes, "y")
         name_axes(axes, "A row's largest membership", "Rows")
-        unsure = np.count_nonzero(largest < _AMBIGUOUS)
+        unsure = int((largest < _AMBIGUOUS).sum())
         return Drawing(
             figure,
             f"For {entry_name(entry)}. With no membership of {_AMBIGUOUS} or more: "

@@ -102,7 +102,7 @@ def overflows(rows: Floats) -> bool:
 
 
 def name_places(points: Floats, labels: Ints, k: int) -> Floats:
-    """(k, 2) each cluster's point nearest to its mean, which suits rings too; NaN if it has none."""
+    """(k, 2) each cluster's point nearest to its mean, which suits rings too; else NaN."""
     points, labels = points[labels >= 0], labels[labels >= 0]
     sizes = np.maximum(np.bincount(labels, minlength=k), 1)
     gaps = sum((axis - (np.bincount(labels, axis, k) / sizes)[labels]) ** 2 for axis in points.T)

@@ -38,7 +38,7 @@ class Scale:
     def pixels(self, values: ArrayLike) -> Ints:
         """Values beyond the axis are pinned to its ends."""
         shares = np.clip((np.asarray(values) - self.low) / (self.high - self.low), 0, 1)
-        return np.rint(self.start + shares * (self.end - self.start)).astype(np.int64)
+        return np.asarray(np.rint(self.start + shares * (self.end - self.start)), np.int64)
 
     def ticks(self) -> Floats:
         """Up to seven round values."""
@@ -110,4 +110,4 @@ def _letter(letter: str) -> Pixels:
     font = ImageFont.load_default(13)
     image = Image.new("L", (round(font.getlength(letter)), 17))
     ImageDraw.Draw(image).text((0, 0), letter, fill=255, font=font)
-    return np.rint(np.asarray(image) * (INK / 255)).astype(np.uint8)
+    return np.asarray(np.rint(np.asarray(image) * (INK / 255)), np.uint8)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from io import BytesIO
 from typing import Any
 
@@ -119,9 +120,11 @@ def name_axes(axes: Axes, x: str, y: str) -> None:
     """Axis titles at a fixed distance, which spares measuring the tick labels."""
     figure = axes.figure
     box = axes.bbox.transformed(figure.dpi_scale_trans.inverted())
-    where = {"transform": figure.dpi_scale_trans, "ha": "center", "rotation_mode": "anchor"}
-    figure.text(box.x0 + box.width / 2, box.y0 - 0.38, shorten(x, 50), **where)
-    figure.text(box.x0 - 0.52, box.y0 + box.height / 2, shorten(y, 36), rotation=90, **where)
+    write = partial(
+        figure.text, transform=figure.dpi_scale_trans, ha="center", rotation_mode="anchor"
+    )
+    write(box.x0 + box.width / 2, box.y0 - 0.38, shorten(x, 50))
+    write(box.x0 - 0.52, box.y0 + box.height / 2, shorten(y, 36), rotation=90)
 
 
 def whole_ticks(axes: Axes, axis: str) -> None:

@@ -14,7 +14,9 @@ from clusterboard.harness.profile import profile, standardised_means
 from clusterboard.harness.report.verdict import trust_in
 from clusterboard.metrics import catalogue
 
-_ALWAYS_SHOWN = ("silhouette", "davies_bouldin", "ari", "fit_seconds")
+_BEFORE_PARTS = ("n_clusters", "coverage", "pool_score", "score")
+_FORMS = {"n_clusters": "number", "coverage": "percent"}
+_AFTER_PARTS = ("silhouette", "davies_bouldin", "ari", "fit_seconds")
 _FEATURES = 8
 _STATUSES = ("failed", "timeout", "skipped")
 
@@ -28,20 +30,23 @@ class Column:
     about: str
     descending: bool
     """Whether the first click sorts from high to low."""
+    form: str
+    """The template filter that writes its values."""
 
 
 def metric_columns(findings: Findings) -> list[Column]:
     """The objectives, the parts of the score and the usual indices, where any entry has them."""
     board = findings.leaderboard
-    names = (*findings.objectives, "pool_score", "score", *catalogue.SCORE_PARTS, *_ALWAYS_SHOWN)
+    names = (*findings.objectives, *_BEFORE_PARTS, *catalogue.SCORE_PARTS, *_AFTER_PARTS)
     about = {name: metric.about for name, metric in catalogue.METRICS.items()}
     about["pool_score"] = "Orders the entries, with evidence from all runs"
     return [
         Column(
             name,
-            f"{name.replace('_', ' ')}\N{NO-BREAK SPACE}{arrow(name)}".strip(),
+            f"{name.removeprefix('n_').replace('_', ' ')}\N{NO-BREAK SPACE}{arrow(name)}".strip(),
             about.get(name, "A metric of your own"),
             direction(name) >= 0,
+            _FORMS.get(name, "index"),
         )
         for name in dict.fromkeys(names)
         if name in board and board[name].notna().any()
