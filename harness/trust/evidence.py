@@ -13,12 +13,13 @@ from scipy.special import ndtri
 
 from clusterboard.geometry.arrays import Floats
 from clusterboard.geometry.space import Space
-from clusterboard.harness.execute.workbench import Workbench, principal_components, sample
+from clusterboard.harness.execute.workbench import Workbench, principal_components
+from clusterboard.harness.trust.continuous import continuous_rows
 from clusterboard.harness.trust.separation import KS, gap, tightness, valley
 
 MIN_ROWS, MAX_ROWS = 12, 2000
-_MAX_COLUMNS, _MAX_AXES, _VALLEY_AXES = 300, 12, 4
-_UNIFORM_TABLES, _COPULA_TABLES = 5, 12
+_MAX_AXES, _VALLEY_AXES = 12, 4
+_UNIFORM_TABLES, _COPULA_TABLES = 8, 24
 _WEAK_RATIO, _CLEAR_RATIO = 1.6, 2.2
 _WEAK_DEVIATIONS = 4.5
 _VERDICTS = ("none", "weak", "clear")
@@ -36,8 +37,8 @@ class _Finding:
 def evidence(bench: Workbench) -> dict[str, str]:
     """The verdict, "clear", "weak" or "none", and a sentence with the numbers behind it."""
     rng = np.random.default_rng(0)
-    X = _continuous(sample(bench.scoring_space, MAX_ROWS).space.X, rng)
-    if len(X) < MIN_ROWS or not X.shape[1]:
+    X = continuous_rows(bench, MAX_ROWS, rng)
+    if len(X) < MIN_ROWS:
         detail = f"Fewer than {MIN_ROWS} distinct rows are too few to tell clusters from chance."
         return {"evidence": "none", "evidence_detail": detail}
     best = max(_findings(X, rng), key=lambda finding: (finding.level, finding.strength))
@@ -91,19 +92,3 @@ def _principal(X: Floats) -> Floats:
     axes = principal_components(Space(X), _MAX_AXES).space.X
     spreads = axes.std(axis=0)
     return axes[:, spreads > 1e-8 * spreads[0]]
-
-
-def _continuous(X: Floats, rng: np.random.Generator) -> Floats:
-    """The varying columns with their ties spread out, since repeated values are not clusters."""
-    X = X[:, np.ptp(X, axis=0) > 0]
-    return np.column_stack([_spread(column, rng) for column in X.T]) if X.size else X
-
-
-def _spread(column: Floats, rng: np.random.Generator) -> Floats:
-    values, counts = np.unique(column, return_counts=True)
-    step = np.median(np.diff(values))
-    blurred = column + step * (rng.random(len(column)) - 0.5)
-    if ((counts / len(column)) ** 2).sum() < 0.1:
-        return blurred
-    ranks = np.lexsort((blurred, column)).argsort()
-    return ranks * column.std() / ranks.std()

@@ -1,0 +1,60 @@
+"""Rows freed of what only looks like structure: copies, categories, and repeated values."""
+
+import numpy as np
+
+from clusterboard.geometry.arrays import Floats
+from clusterboard.harness.execute.workbench import Workbench, sample
+
+_MAX_LEVELS = 20
+_TIE_CHANCE = 0.1
+
+
+def continuous_rows(bench: Workbench, size: int, rng: np.random.Generator) -> Floats:
+    """At most `size` rows of the scoring space, in its varying columns, with no two values equal."""
+    part, weights = sample(bench.scoring_space, size), bench.dataset.weights
+    columns = list(part.space.X[:, weights == 1].T)
+    columns += _categories(bench.dataset.X[part.rows][:, weights != 1], weights[weights != 1])
+    varying = [column for column in columns if np.ptp(column) > 0]
+    if not varying:
+        return np.empty((1, 0))
+    X = _without_copies(np.column_stack(varying), rng)
+    return np.column_stack([_spread(column, rng) for column in X.T])
+
+
+def _categories(indicators: Floats, weights: Floats) -> list[Floats]:
+    """One column for each category, commonest level first. L indicators weigh 1/√L each."""
+    columns, start = [], 0
+    while start < len(weights):
+        levels = indicators[:, start : start + max(1, round(weights[start] ** -2))]
+        codes = levels[:, np.argsort(-levels.sum(axis=0), kind="stable")].argmax(axis=1)
+        columns.append(codes / (codes.std() or 1))
+        start += levels.shape[1]
+    return columns
+
+
+def _without_copies(X: Floats, rng: np.random.Generator) -> Floats:
+    """Each row once, if rows repeat more than their columns' own ties explain."""
+    distinct = np.unique(X, axis=0)
+    if len(distinct) == len(X) or all(_discrete(column) for column in X.T):
+        return X
+    by_chance = len(np.unique(rng.permuted(X, axis=0), axis=0))
+    return distinct if len(distinct) < by_chance and by_chance > 0.9 * len(X) else X
+
+
+def _discrete(column: Floats) -> bool:
+    counts, n = np.unique(column, return_counts=True)[1], len(column)
+    tie_chance = (counts * (counts - 1)).sum() / (n * (n - 1))
+    return bool(len(counts) <= min(_MAX_LEVELS, n / 5) or tie_chance >= _TIE_CHANCE)
+
+
+def _spread(column: Floats, rng: np.random.Generator) -> Floats:
+    """Undo rounding. A discrete column keeps only its order and any wide, empty stretch."""
+    values, codes = np.unique(column, return_inverse=True)
+    gaps, shifts = np.diff(values), rng.random(len(column)) - 0.5
+    step = np.median(gaps)
+    if not _discrete(column):
+        return np.asarray(column + step * shifts)
+    shares = gaps / gaps.sum()
+    stretches = np.cumsum(np.r_[0, shares * ((gaps > 3 * step) & (shares > 0.1))])
+    places = np.argsort(codes + shifts).argsort() / len(column) + stretches[codes]
+    return np.asarray(places * column.std() / places.std())
