@@ -71,8 +71,10 @@ def sweep(dataset, configurations, objectives=("score",)):
     runs["eligible"] = runs["n_clusters"] > 1
     runs["reason"] = np.where(runs["eligible"], "", "fewer than 2 clusters")
     runs["trial"] = runs.groupby("algorithm").cumcount().where(runs["algorithm"] != "kmeans")
+    runs["pareto"] = runs.index.isin([runs[name].idxmax() for name in objectives[1:]])
     board = runs.sort_values("score", ascending=False, kind="stable").drop_duplicates("algorithm")
     board.insert(0, "rank", board["eligible"].cumsum().where(board["eligible"]))
+    board["tied_with"] = np.nan
     kept = {f"run{at}": Fit(**fits[at], silhouettes=scores[at].silhouettes) for at in board.index}
     plotter = RunPlotter(space)
     plots = {run: plotter.plots(fit, None) for run, fit in kept.items()}

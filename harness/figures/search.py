@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.scaling import scale
 from clusterboard.harness.data.table import counted
+from clusterboard.harness.execute.workbench import principal_components, sample
 from clusterboard.harness.figures.captions import entry_name, number, parameters
 from clusterboard.harness.figures.colours import NOISE_COLOUR
 from clusterboard.harness.figures.entries import direction, leaders, scan, siblings, winner
@@ -68,10 +69,11 @@ def k_distance(findings: Findings, space: Space) -> Drawing | None:
     entry = next((row for row in leaders(findings) if row["algorithm"] == "dbscan"), None)
     if entry is None or entry["scaler"] not in BUILT_IN_SCALERS:
         return None
-    chosen, X = parameters(entry), scale(findings.dataset, entry["scaler"])
+    chosen, fitted = parameters(entry), Space(scale(findings.dataset, entry["scaler"]))
     if chosen.get("pca"):
-        X = X - X.mean(axis=0)
-        X = X @ np.linalg.svd(X, full_matrices=False)[2][: chosen["pca"]].T
+        fitted = principal_components(fitted, chosen["pca"]).space
+    rows = entry.get("fitted_rows")
+    X = sample(fitted, int(rows) if pd.notna(rows) else None).space.X
     eps, neighbour = chosen["eps"], min(chosen.get("min_samples", 5), len(X))
     distances = np.sort(KDTree(X).query(X[sample_rows(len(X), _CURVE_ROWS)], [neighbour])[0][:, 0])
     figure, (axes,) = panels()
@@ -165,13 +167,12 @@ def history(findings: Findings, space: Space) -> Drawing | None:
 
 def pareto_front(findings: Findings, space: Space) -> Drawing | None:
     """The eligible runs on the first two objectives, with those that no other run beats."""
-    names = list(findings.objectives)
-    runs = findings.runs[findings.runs["eligible"].astype(bool)].reindex(columns=names).dropna()
-    if len(names) < 2 or runs.empty or not all(map(direction, names)):
+    names, runs = list(findings.objectives), findings.runs[findings.runs["eligible"].astype(bool)]
+    if len(names) < 2 or runs.empty:
         return None
-    points = np.unique(runs.to_numpy(float), axis=0)
-    gains = points * [direction(name) for name in names]
-    front = points[[np.count_nonzero((gains >= gain).all(axis=1)) == 1 for gain in gains]]
+    points, front = (
+        np.unique(some[names].to_numpy(float), axis=0) for some in (runs, runs[runs["pareto"]])
+    )
     figure, (axes,) = panels()
     axes.plot(points[:, 0], points[:, 1], "o", color=NOISE_COLOUR)
     axes.plot(front[:, 0], front[:, 1], "o-" if len(names) == 2 else "o", color=ACCENT, ms=5)
@@ -181,7 +182,7 @@ def pareto_front(findings: Findings, space: Space) -> Drawing | None:
     name_axes(axes, names[0], names[1])
     return Drawing(
         figure,
-        f"Eligible runs. No other run is as good on every objective as the {len(front)} in blue. "
+        "Eligible runs. No run beats a blue one on one objective without losing on another. "
         "The ring marks the winner.",
     )
 

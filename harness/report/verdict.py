@@ -60,11 +60,12 @@ def summary(findings: Findings) -> str:
         )
     values = listing(f"{name} {number(best[name])}" for name in findings.objectives)
     chosen = f" ({settings(best)})" if settings(best) else ""
-    tied = best.get("tied_with")
+    tied = int((findings.leaderboard["tied_with"] == best["rank"]).sum())
+    others = "Another entry finds" if tied == 1 else f"{tied} other entries find"
     return (
         f"{best['algorithm']}{chosen}, with scaler {best['scaler']}, leads the leaderboard after "
         f"{counted(len(runs), 'run')}, with {values}."
-    ) + (f" Tied with: {tied}." if isinstance(tied, str) and tied else "")
+    ) + (f" {others} the same clusters." if tied else "")
 
 
 def notices(findings: Findings) -> list[str]:

@@ -142,11 +142,12 @@ def test_the_k_distance_curve_is_scikit_learns(findings):
     )
 
 
-def test_the_pareto_front_respects_each_objectives_direction(findings):
-    runs = findings.runs.iloc[:4].assign(score=[3, 2, 1, 2], davies_bouldin=[3, 1, 2, 3])
-    changed = replace(findings, runs=runs, objectives=("score", "davies_bouldin"))
-    front = draw(changed, "pareto").figure.axes[0].lines[1].get_xydata()
-    assert front.tolist() == [[2, 1], [3, 3]]
+def test_the_pareto_front_is_joined_in_order(findings):
+    runs = findings.runs.iloc[:3].assign(
+        score=[3, 1, 2], dunn=[1, 1, 3], pareto=[True, False, True]
+    )
+    front = draw(replace(findings, runs=runs), "pareto").figure.axes[0].lines[1].get_xydata()
+    assert front.tolist() == [[2, 3], [3, 1]]
 
 
 def test_an_ineligible_trial_is_never_the_best_so_far(findings):

@@ -87,6 +87,8 @@ def test_measured_trust_is_worded_from_its_numbers(findings):
         ({"track": "label-tuned"}, "an upper bound"),
         ({"track": "reference-k"}, "read from the labels"),
         ({"estimated": 1.0}, "estimates from a sample"),
+        ({"tied_with": [np.nan, 1, 1, np.nan]}, "2 other entries find the same clusters"),
+        ({"tied_with": [np.nan, np.nan, 2, np.nan]}, "tied with 2"),
         ({"rank": np.nan}, "there is no winner"),
     ],
 )
@@ -98,6 +100,7 @@ def test_a_caveat_appears_only_when_it_holds(findings, columns, notice):
 def test_a_sweep_in_which_every_run_failed_has_a_page(findings):
     kept = ["run_id", "scaler", "algorithm", "seed", "params", "track", "trial"]
     empty = dict.fromkeys(["rank", "n_clusters", "coverage", "score", "fit_seconds"], np.nan)
+    empty["tied_with"] = np.nan
     runs = findings.runs[kept].assign(status="failed", eligible=False, reason="<boom>", **empty)
     failed = replace(findings, runs=runs, leaderboard=runs.iloc[:2], fits={}, plots={})
     page = render_report("name", "", [(failed, result_figures(failed))])
