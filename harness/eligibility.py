@@ -28,7 +28,9 @@ def breaches(metrics: Mapping[str, float], limits: Limits) -> dict[str, float]:
         words = f"covers {coverage:.1%} of the rows, under {100 * limits.min_coverage:g}%"
         found[words] = 1 - coverage / limits.min_coverage
     if count > 1 and (largest := metrics["largest_share"]) > limits.max_share:
-        words = f"{largest:.1%} of the clustered rows in one cluster, over {100 * limits.max_share:g}%"
+        words = (
+            f"{largest:.1%} of the clustered rows in one cluster, over {100 * limits.max_share:g}%"
+        )
         found[words] = largest - limits.max_share
     if (smallest := metrics["smallest_share"]) < limits.min_share:
         words = f"a cluster with {smallest:.1%} of the rows, under {100 * limits.min_share:g}%"

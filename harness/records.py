@@ -30,6 +30,8 @@ class RunSpec:
     params: Mapping[str, Any]
     track: str
     trial: int | None = None
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    """What `predict` needs beside the fit: the assignment rule and the scaler's settings."""
 
     @property
     def params_json(self) -> str:

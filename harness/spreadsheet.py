@@ -1,8 +1,5 @@
 """CSV that is safe to open in a spreadsheet: no text of a user's becomes a formula."""
 
-import uuid
-from pathlib import Path
-
 import pandas as pd
 
 _FORMULA = r"\s*[-=+@＝＋－＠]|[\t\r\n]"
@@ -18,17 +15,6 @@ def to_csv_text(frame: pd.DataFrame) -> str:
     parts = text.split('"')
     parts[::2] = [outside.replace("\r\n", "\n") for outside in parts[::2]]
     return '"'.join(parts)
-
-
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Write UTF-8 under another name and rename it, so that no reader sees half a file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        draft.write_text(to_csv_text(frame), encoding="utf-8", newline="")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _as_text(column: pd.Series) -> pd.Series:

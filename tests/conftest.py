@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,3 +19,24 @@ def public_data():
     if "CLUSTERBOARD_DATA" not in os.environ:
         pytest.skip("set CLUSTERBOARD_DATA to the folder of public data sets")
     return Path(os.environ["CLUSTERBOARD_DATA"]).resolve()
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def cli(project, capsys):
+    """Runs a command in this process, in `project`. Gives its exit code and its two outputs."""
+    from clusterboard.harness.cli import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        code = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err)
+
+    return run

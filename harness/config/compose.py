@@ -104,7 +104,7 @@ def load(file: Path) -> Tree:
 
 
 def _settings(file: Path) -> Iterator[tuple[str, Any]]:
-    """A preset's keys. Hydra's `defaults` list of `override /group: option` is one way to choose."""
+    """A preset's keys. It may also choose options in Hydra's `defaults` list."""
     content = load(file)
     content.pop("_about_", None)
     for entry in as_list(content.pop("defaults", None)):

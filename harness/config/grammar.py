@@ -36,7 +36,9 @@ def to_axis(key: str, value: Any) -> Axis:
     values = value if isinstance(value, list) else [value]
     if not values:
         raise UserError(f"{key} has no values. Give at least one; a range leaves out its end.")
-    return tuple({item if type(item) in (int, float) else repr(item): item for item in values}.values())
+    return tuple(
+        {item if type(item) in (int, float) else repr(item): item for item in values}.values()
+    )
 
 
 def _parse(text: str) -> Override:

@@ -9,10 +9,18 @@ from typing import Any
 import yaml
 
 from clusterboard.harness.config import declarations
-from clusterboard.harness.config.compose import Tree, as_list, compose
+from clusterboard.harness.config.compose import Tree, as_list, compose, load
 from clusterboard.harness.config.grammar import to_axis
-from clusterboard.harness.config.groups import user_folder
-from clusterboard.harness.config.settings import Interval, Limits, Scoring, Settings, Source, Suite
+from clusterboard.harness.config.groups import options, user_folder
+from clusterboard.harness.config.settings import (
+    Component,
+    Interval,
+    Limits,
+    Scoring,
+    Settings,
+    Source,
+    Suite,
+)
 from clusterboard.harness.config.values import (
     choice,
     flag,
@@ -94,11 +102,26 @@ def resolve(request: Request) -> Settings:
     )
 
 
+def named_scaler(name: str, params: Mapping[str, Any], config_dir: str | Path | None) -> Component:
+    """A scaler of ours or of the user's conf/, with these arguments."""
+    folder = user_folder(config_dir)
+    files = options("scaler", folder)
+    if name not in files:
+        raise UserError(f"This run needs the scaler {name}. Point --config-dir at its conf/.")
+    written = load(files[name])
+    written.pop("_about_", None)
+    folders = [files[name].parent, folder]
+    section = declarations.Section(name, written, interpolated(written), folders, folder.parent)
+    return replace(declarations.scaler(section), params=params)
+
+
 def _given(request: Request) -> Tree:
     given: Tree = {f"read.{key}": value for key, value in request.reading.items()}
     if request.data:
         given["data"] = [str(path) for path in request.data if isinstance(path, str | Path)]
-    presets = [text for text in request.overrides if text.startswith(("experiment=", "+experiment="))]
+    presets = [
+        text for text in request.overrides if text.startswith(("experiment=", "+experiment="))
+    ]
     if request.name is not None or presets:
         given["name"] = presets[-1].partition("=")[2] if request.name is None else request.name
     if request.workers is not None:

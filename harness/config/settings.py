@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from clusterboard.harness.hashing import digest
 from clusterboard.harness.plugins import Target
 from clusterboard.metrics.catalogue import METRICS
 
@@ -44,6 +45,11 @@ class Component:
     def __call__(self, *args: Any) -> Any:
         assert self.target
         return self.target.load()(*args, **self.params, **self.private)
+
+    def identity(self) -> str:
+        """A hash that changes with the arguments and with a plug-in's source."""
+        assert self.target
+        return digest(self.name, self.target.code(), self.params, self.private)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A table that is ready to cluster."""
 
+import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
@@ -40,7 +41,17 @@ class Dataset:
         """A hash of all that decides a run's result: values, weights and references."""
         content = sha256(repr(self.X.shape).encode())
         for values in (self.X, self.weights):
-            content.update(np.ascontiguousarray(values, dtype="<f8"))
+            content.update(np.ascontiguousarray(values, dtype="<f8").data)
         for reference in self.references:
-            content.update(np.ascontiguousarray(reference, dtype="<i8"))
+            content.update(np.ascontiguousarray(reference, dtype="<i8").data)
+        return content.hexdigest()[:32]
+
+    @cached_property
+    def table_digest(self) -> str:
+        """A hash of all that is stored of the table, its name aside."""
+        about = [self.digest, self.features, self.classes, self.reading, list(self.descriptors)]
+        content = sha256(json.dumps(about).encode() + self.kept.tobytes())
+        for text in (self.ids, self.descriptors):
+            if text is not None and text.size:
+                content.update(pd.util.hash_pandas_object(text, index=False).to_numpy().tobytes())
         return content.hexdigest()[:32]

@@ -74,7 +74,7 @@ def scaled(fitted: Any, X: Floats, weights: Floats) -> Floats:
 
 
 def scale(dataset: Dataset, name: str) -> Floats:
-    """A dataset under a built-in scaler."""
+    """A dataset under a built-in scaler, for figures. Those of a plug-in are standardised."""
     built_in: dict[str, Any] = {
         "none": Affine(),
         "standard": Standard(),
@@ -83,4 +83,4 @@ def scale(dataset: Dataset, name: str) -> Floats:
         "minmax": MinMax(),
         "quantile": Quantile(),
     }
-    return scaled(built_in[name].fit(dataset.X), dataset.X, dataset.weights)
+    return scaled(built_in.get(name, Standard()).fit(dataset.X), dataset.X, dataset.weights)

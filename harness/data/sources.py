@@ -28,12 +28,17 @@ def load_datasets(sources: tuple[Source, ...], suite: Suite) -> tuple[list[Datas
         elif isinstance(source.origin, Path) and source.origin.is_dir():
             datasets += _read_folder(source, suite, unreadable)
         else:
-            options = ReadOptions(**source.reading)
-            datasets.append(read_dataset(source.origin, options, source.name))
+            datasets.append(_read(source.origin, source, source.name))
     if not datasets:
         causes = unreadable[0] if unreadable else "Check the folder and the `suite` filters."
         raise UserError(f"There is no dataset to sweep. {causes}")
     return _distinct(datasets), unreadable
+
+
+def _read(table: Any, source: Source, name: str | None) -> Dataset:
+    dataset = read_dataset(table, ReadOptions(**source.reading), name)
+    dataset.reading["options"] = dict(source.reading)
+    return dataset
 
 
 def _read_folder(source: Source, suite: Suite, unreadable: list[str]) -> list[Dataset]:
@@ -42,7 +47,7 @@ def _read_folder(source: Source, suite: Suite, unreadable: list[str]) -> list[Da
         if _matches(name, suite.exclude) or (suite.include and not _matches(name, suite.include)):
             continue
         try:
-            dataset = read_dataset(file, ReadOptions(**source.reading), name)
+            dataset = _read(file, source, name)
         except UserError as error:
             unreadable.append(str(error))
             continue

@@ -31,7 +31,9 @@ class ClusterExecutor:
         try:
             from distributed import Client
         except ImportError as error:
-            raise UserError("scheduler=... needs Dask. Install this package's `dask` extra.") from error
+            raise UserError(
+                "scheduler=... needs Dask. Install this package's `dask` extra."
+            ) from error
         self._address = without_credentials(address)
         try:
             self._client = Client(address, timeout=15, set_as_default=False)

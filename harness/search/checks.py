@@ -22,7 +22,7 @@ def check_parts(
     for part in components:
         assert part.target
         check_names(part.name, part.target.load(), [*part.params, *part.private])
-        identities[part.name] = digest(part.name, part.target.code(), part.params, part.private)
+        identities[part.name] = part.identity()
     completed = [_complete(algorithm, k) for algorithm in algorithms]
     for a in completed:
         code = a.target and a.target.code()

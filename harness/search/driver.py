@@ -12,6 +12,7 @@ from clusterboard.harness.execute.executor import Call, Executor, TaskFailed
 from clusterboard.harness.records import Outcome, Record, RunSpec
 from clusterboard.harness.search.grid import grid_batches
 from clusterboard.harness.search.plan import Search
+from clusterboard.harness.secrets import without_credentials
 
 if TYPE_CHECKING:
     from clusterboard.harness.search.tuning import Tuning
@@ -110,7 +111,12 @@ class Driver:
 
     def _arrive(self, batch: _Batch, specs: list[RunSpec], outcomes: list[Outcome]) -> None:
         for spec, outcome in zip(specs, outcomes, strict=True):
-            self._finished.append((batch, spec, outcome))
+            private = [
+                *batch.search.algorithm.private.values(),
+                *batch.search.scaler.private.values(),
+            ]
+            reason = " ".join(without_credentials(outcome.reason, private).split())[:1000]
+            self._finished.append((batch, spec, replace(outcome, reason=reason)))
             self._learn(batch, spec, outcome)
 
     def _learn(self, batch: _Batch, spec: RunSpec, outcome: Outcome) -> None:

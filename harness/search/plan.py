@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from clusterboard.geometry.arrays import Ints
@@ -36,6 +36,7 @@ class Search:
     """Labels computed elsewhere, which take the place of a fit."""
     obstacle: tuple[Status, str] | None = None
     """The status and reason of a search that cannot start."""
+    recipe: Mapping[str, Any] = field(default_factory=dict)
     seed: int = 0
 
     @property
@@ -62,6 +63,7 @@ class Search:
             dict(params),
             self.track,
             trial,
+            self.recipe,
         )
 
 

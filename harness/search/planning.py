@@ -91,7 +91,12 @@ def _draft(
         None if labels is None else fingerprint(labels),
     )
     place = dataset.name, footing, scaler, algorithm
-    return Search(*place, axes, settings.trials, track, identity, labels, obstacle)
+    recipe = {
+        "assign": algorithm.assign,
+        "scaler": identities.get(scaler.name),
+        "scaler_params": scaler.params,
+    }
+    return Search(*place, axes, settings.trials, track, identity, labels, obstacle, recipe)
 
 
 def _derive(

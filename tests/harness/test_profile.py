@@ -6,7 +6,8 @@ import pandas as pd
 
 from clusterboard.harness.data.reading import ReadOptions, read_dataset
 from clusterboard.harness.profile import profile, standardised_means
-from clusterboard.harness.spreadsheet import to_csv_text, write_csv
+from clusterboard.harness.spreadsheet import to_csv_text
+from clusterboard.harness.writing import write_files
 
 GROUPS = {
     "monthly_spend": [(80, 20), (500, 80), (2000, 300)],
@@ -58,7 +59,7 @@ def test_no_text_becomes_a_formula_and_ids_stay_as_given(tmp_path):
     risky = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", " =1", "\t=1"]
     plain = ["007", "12345678901234567890", "-12", "-1.5e-3", "a-b", 'x\r=1,"\r\ny', "é"]
     frame = pd.DataFrame({"=id": risky + plain, "n": -1})
-    write_csv(frame, tmp_path / "out.csv")
+    write_files(tmp_path, {"out.csv": to_csv_text(frame).encode()})
     rows = list(csv.reader(io.StringIO((tmp_path / "out.csv").read_bytes().decode(), newline="")))
     assert rows[0] == ["'=id", "n"]
     assert rows[1:] == [[text, "-1"] for text in [*(f"'{text}" for text in risky), *plain]]

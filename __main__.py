@@ -1,0 +1,5 @@
+"""`python -m clusterboard`."""
+
+from clusterboard.harness.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,39 @@
+"""`clusterboard ui`."""
+
+import argparse
+import webbrowser
+from contextlib import suppress
+
+from clusterboard.harness.terminal import note, say
+from clusterboard.harness.tracking.experiment import Experiment
+from clusterboard.harness.tracking.location import locate
+from clusterboard.harness.tracking.server import serving
+from clusterboard.harness.tracking.store import Store
+from clusterboard.harness.tracking.summaries import find_experiment
+from clusterboard.harness.tracking.views import BOARD, saved_views, view_link
+
+
+def execute(args: argparse.Namespace) -> int:
+    location = locate(args.tracking_uri)
+    with Store(location) as store:
+        experiment = find_experiment(store, args.name)
+        experiment.open()
+    if location.uri.startswith(("http://", "https://")):
+        _show(str(location), experiment, args)
+        return 0
+    with suppress(KeyboardInterrupt), serving(location, args.port) as (address, server):
+        _show(address, experiment, args)
+        note("Press Ctrl-C to stop the server.")
+        return server.wait()
+    return 0
+
+
+def _show(address: str, experiment: Experiment, args: argparse.Namespace) -> None:
+    number = experiment.info.experiment_id
+    say(f"Leaderboard: {view_link(address, number)}")
+    say(f"Charts: {view_link(address, number, charts=True)}")
+    for view in saved_views(experiment):
+        if view != BOARD:
+            say(f"{view}: {view_link(address, number, view, charts=True)}")
+    if not args.no_browser:
+        webbrowser.open(view_link(address, number))

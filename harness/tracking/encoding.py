@@ -1,0 +1,76 @@
+"""How a run is written as MLflow's params, metrics and tags, and read back."""
+
+import json
+import re
+from dataclasses import asdict
+from typing import Any
+
+from mlflow.entities import Dataset as MlflowDataset
+from mlflow.entities import DatasetInput, InputTag, Param, Run
+
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.records import Outcome, Record, RunSpec
+
+KEY = "clusterboard.key"
+SPEC = "clusterboard.spec"
+TIMEOUT = "clusterboard.timeout"
+KIND = "kind"
+BEST = "best"
+
+
+def run_name(spec: RunSpec) -> str:
+    """Such as `kmeans k=3 n_init=10 | standard | wine`."""
+    settings = " ".join(f"{name}={value}" for name, value in sorted(spec.params.items()))
+    seed = f" | seed {spec.seed}" if spec.seed else ""
+    return f"{spec.algorithm} {settings[:100]} | {spec.scaler} | {spec.dataset}{seed}"[:250]
+
+
+def params(spec: RunSpec) -> list[Param]:
+    """An estimator's own `algorithm` or `seed` becomes `estimator.algorithm`."""
+    values: dict[str, Any] = {
+        name: getattr(spec, name) for name in ("dataset", "scaler", "algorithm", "seed")
+    }
+    for name, value in spec.params.items():
+        values[f"estimator.{name}" if name in values else re.sub(r"[^\w.-]", "_", name)] = value
+    return [Param(name, str(value)) for name, value in values.items()]
+
+
+def tags(spec: RunSpec, outcome: Outcome, timeout: float | None) -> dict[str, str]:
+    """`SPEC` keeps the parameters' types, which MLflow's params lose."""
+    values = {
+        KIND: "run",
+        KEY: spec.key,
+        SPEC: json.dumps(asdict(spec) | {"partition": outcome.partition}),
+        "status": outcome.status,
+        "reason": outcome.reason,
+        "missing": outcome.missing and json.dumps({n: r[:200] for n, r in outcome.missing.items()}),
+        TIMEOUT: outcome.status == "timeout" and str(timeout),
+    }
+    return {name: str(value) for name, value in values.items() if value}
+
+
+def dataset_input(dataset: Dataset) -> DatasetInput:
+    """The dataset's name, hash and shape; none of its values."""
+    rows, features = dataset.X.shape
+    described = MlflowDataset(
+        name=dataset.name[:250],
+        digest=dataset.digest,
+        source_type="code",
+        source=json.dumps({"tags": {}}),
+        profile=json.dumps({"num_rows": rows, "num_elements": rows * features}),
+    )
+    return DatasetInput(described, [InputTag("mlflow.data.context", "clustering")])
+
+
+def record(run: Run) -> Record:
+    """The record of a finished run."""
+    stored = run.data.tags
+    spec = json.loads(stored[SPEC])
+    outcome = Outcome(
+        stored["status"],
+        stored.get("reason", ""),
+        run.data.metrics,
+        json.loads(stored.get("missing", "{}")),
+        spec.pop("partition"),
+    )
+    return Record(run.info.run_id, RunSpec(**spec), outcome)

@@ -1,0 +1,36 @@
+"""Keeping two sweeps of one name apart."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from clusterboard.harness.hashing import digest
+from clusterboard.harness.terminal import note
+from clusterboard.harness.tracking.store import Store
+
+
+@contextmanager
+def sole_writer(store: Store, name: str) -> Iterator[None]:
+    """Wait for this machine's other sweep of that name. A lock ends with its process."""
+    if database := store.location.database:
+        file = database.parent / "locks" / digest(database.name, name)
+    else:
+        owner = digest(str(store.location), name, str(Path.home()))
+        file = Path(tempfile.gettempdir()) / f"clusterboard-{owner}.lock"
+    lock = FileLock(file)
+
+    def acquire() -> None:
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            note(f"Another sweep named {name!r} is running. Waiting for it to finish.")
+            lock.acquire()
+
+    store.patiently(acquire)
+    try:
+        yield
+    finally:
+        lock.release()

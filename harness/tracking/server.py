@@ -1,0 +1,72 @@
+"""MLflow's server for a store, on loopback."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http.client import HTTPConnection
+
+from clusterboard.harness.errors import UserError
+from clusterboard.harness.secrets import without_credentials
+from clusterboard.harness.tracking.location import Location
+
+HOST = "127.0.0.1"
+_USUAL_PORT = 5000
+_QUIET = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+}
+
+
+@contextmanager
+def serving(location: Location, port: int | None) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+    """The address and process of a server that answers, until the block ends."""
+    port = _free_port(port)
+    command = [sys.executable, "-P", "-m", "mlflow", "server", "--workers", "1"]
+    command += ["--host", HOST, "--port", str(port)]
+    if location.database:
+        command += ["--artifacts-destination", location.artifacts.as_uri()]
+    # The URI may hold a password, which a command line would show to every user.
+    environment = os.environ | _QUIET | {"MLFLOW_BACKEND_STORE_URI": location.uri}
+    with tempfile.TemporaryFile() as log:
+        server = subprocess.Popen(
+            command, env=environment, stdout=log, stderr=log, start_new_session=True
+        )
+        try:
+            while not _answers(port):
+                if server.poll() is not None:
+                    log.seek(0)
+                    last = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+                    raise UserError(f"MLflow's server did not start: {without_credentials(last)}")
+                time.sleep(0.2)
+            yield f"http://{HOST}:{port}", server
+        finally:
+            if hasattr(os, "killpg"):
+                with suppress(ProcessLookupError):
+                    os.killpg(server.pid, signal.SIGTERM)
+            server.terminate()
+            server.wait()
+
+
+def _free_port(wanted: int | None) -> int:
+    for port in [_USUAL_PORT, 0] if wanted is None else [wanted]:
+        with suppress(OSError, OverflowError), socket.create_server((HOST, port)) as probe:
+            return int(probe.getsockname()[1])
+    raise UserError(f"Port {wanted} is in use or not allowed. Choose another with --port.")
+
+
+def _answers(port: int) -> bool:
+    connection = HTTPConnection(HOST, port, timeout=5)
+    try:
+        connection.request("GET", "/health")
+        return connection.getresponse().status == 200
+    except OSError:
+        return False
+    finally:
+        connection.close()
