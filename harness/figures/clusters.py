@@ -132,14 +132,14 @@ def profile_heatmap(findings: Findings, space: Space) -> Drawing | None:
     means = full.loc[_shown(full.index.to_numpy())].T
     strength = means.drop(columns=-1, errors="ignore").abs().max(axis=1).to_numpy()
     means = means.iloc[np.argsort(-strength, kind="stable")[:_MOST_FEATURES]]
-    few = means.shape[1] <= 4
+    few = means.shape[1] <= 3
     names = [_cluster_name(c) if few or c < 0 else str(c) for c in means.columns]
     notes = [[f"{value:+.1f}" for value in row] for row in means.to_numpy()]
     cut = " Only the most telling features and largest clusters are shown."
     return Drawing(
         heatmap(means.to_numpy(), means.index, names, (-2, 2), notes),
-        "Each cluster's mean, in standard deviations above (red) or below (blue) the overall mean."
-        + (cut if means.size < full.size else ""),
+        "A column for each cluster's means, in standard deviations above (red) or below (blue) "
+        "the overall mean." + (cut if means.size < full.size else ""),
     )
 
 

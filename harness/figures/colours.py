@@ -8,11 +8,13 @@ from clusterboard.harness.figures.projection import sample_rows
 
 # From the colour-blind schemes of Okabe and Ito (2008) and Paul Tol (2021). Grey means noise.
 DISTINCT = (
-    "#0072b2", "#e69f00", "#009e73", "#882255", "#56b4e9",
-    "#d55e00", "#332288", "#cc79a7", "#e3d534", "#222222",
+    "#0072b2", "#e69f00", "#009e73", "#882255", "#cc79a7",
+    "#222222", "#d55e00", "#56b4e9", "#332288", "#e3d534",
 )  # fmt: skip
 NOISE_COLOUR = "#b9bdc3"
 _CANDIDATES = 400
+_BOLDEST = 6
+"""Few clusters keep to this many colours, so that two of them never get two blues."""
 
 
 def blend(colour: str, grey: int, share: float) -> str:
@@ -35,11 +37,11 @@ def colour_numbers(space: Space, labels: Ints) -> Ints:
     whose row it holds, whatever the other clusters are. One that holds none takes a spare colour.
     """
     k = int(labels.max()) + 1
-    holders = labels[space.shared(_anchors)[: max(k, len(DISTINCT))]]
+    holders = labels[space.shared(_anchors)[: max(k, _BOLDEST)]]
     clusters, first = np.unique(holders, return_index=True)
     numbers = np.full(k, -1, dtype=np.int64)
     numbers[clusters[clusters >= 0]] = first[clusters >= 0]
-    spare = np.ones(max(k, len(DISTINCT)), dtype=bool)
+    spare = np.ones(max(k, _BOLDEST), dtype=bool)
     spare[numbers[numbers >= 0]] = False
     numbers[numbers < 0] = np.flatnonzero(spare)[: np.count_nonzero(numbers < 0)]
     return numbers % len(PALETTE)

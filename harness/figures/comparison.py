@@ -16,7 +16,7 @@ from clusterboard.harness.findings import Findings
 from clusterboard.metrics.external import adjusted_rand
 
 _COMPARED = ("score", "silhouette", "dunn", "davies_bouldin", "coverage", "ari")
-_PARTITIONS = 8
+_PARTITIONS = 10
 _AGREEMENT_ROWS = 20_000
 
 

@@ -45,8 +45,22 @@ def siblings(findings: Findings, entry: pd.Series) -> pd.DataFrame:
 
 
 def scan(findings: Findings, entry: pd.Series, parameter: str) -> pd.DataFrame:
-    """An entry's best-scoring sibling at each numeric value of a parameter, indexed by value."""
-    runs = siblings(findings, entry).sort_values("score", ascending=False, kind="stable")
-    values = [parameters(run).get(parameter) for run in runs[["params"]].to_dict("records")]
-    runs = runs.set_axis(pd.to_numeric(values, errors="coerce"))
+    """One of an entry's siblings for each numeric value of a parameter, indexed by value.
+
+    They share the entry's other discrete parameters, unless that leaves nothing to compare. At each
+    value the entry's own run is preferred, then an eligible one, then the best score.
+    """
+    runs = siblings(findings, entry)
+    runs = runs.assign(own=runs["run_id"] == entry["run_id"])
+    runs = runs.sort_values(["own", "eligible", "score"], ascending=False, kind="stable")
+    tried = [parameters(run) for run in runs[["params"]].to_dict("records")]
+    runs = runs.set_axis(pd.to_numeric([run.get(parameter) for run in tried], errors="coerce"))
+    held = [
+        (name, value)
+        for name, value in parameters(entry).items()
+        if name != parameter and not isinstance(value, float)
+    ]
+    alike = runs.loc[[all(run.get(name) == value for name, value in held) for run in tried]]
+    if alike.index.nunique() > 1:
+        runs = alike
     return runs[runs.index.notna() & ~runs.index.duplicated()].sort_index()

@@ -30,11 +30,14 @@ def histograms(dataset: Dataset, space: Space) -> Drawing:
     features, which = _telling_features(dataset, _PANELS)
     canvas, cells = _feature_cells(dataset, features, groups, 0.9)
     for cell, shares in _shares(dataset, features, groups, canvas, cells):
-        levels = np.unique(np.concatenate(shares))
-        heights = [np.histogram(part, _BINS, (0, 1))[0] * _BINS / len(part) for part in shares]
-        curves = [_density(part) for part in shares] if len(levels) > _BINS else []
+        # Counts and codes get a bin for each value, and no curve.
+        gap = np.diff(np.unique(np.concatenate(shares))).min(initial=1)
+        discrete = gap * 2 * _BINS >= 1
+        bins = round(1 / gap) + 1 if discrete else _BINS
+        heights = [np.histogram(part, bins, (0, 1))[0] * bins / len(part) for part in shares]
+        curves = [] if discrete else [_density(part) for part in shares]
         top = max(values.max() for values in heights + curves)
-        steps = np.repeat(np.linspace(0, 1, _BINS + 1), 2)
+        steps = np.repeat(np.linspace(0, 1, bins + 1), 2)
         for group, height in zip(groups, heights, strict=True):
             canvas.area(cell.at(steps, np.pad(np.repeat(height, 2), 1) / top), group.colour, 0.4)
         for group, curve in zip(groups, curves, strict=False):
@@ -82,7 +85,8 @@ def leading_correlations(dataset: Dataset, space: Space) -> Drawing | None:
 def outliers(dataset: Dataset, space: Space) -> Drawing | None:
     """The number of rows beyond Tukey's fences, for each feature."""
     counts = explore(dataset).statistics.set_index("feature")["outliers"]
-    if not counts.any():
+    counts = counts[counts > 0]
+    if counts.empty:
         return None
     shown = counts.nlargest(_BARS)
     notes = [f"{rows:,} ({percent(rows / len(dataset.X))})" for rows in shown]

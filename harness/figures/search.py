@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 from scipy.spatial import KDTree
 
 from clusterboard.geometry.space import Space
@@ -51,16 +52,16 @@ def k_scan(findings: Findings, space: Space) -> Drawing | None:
         for (entry, runs), style in zip(scans, styles, strict=True):
             values = runs.reindex(columns=[index])[index].dropna()
             axes.plot(values.index, values, **style, markersize=3, linewidth=1.1)
-            axes.plot(parameters(entry)["k"], entry.get(index, np.nan), **_RING | style, ms=8)
+            k = parameters(entry)["k"]
+            axes.plot(k, values.get(k, np.nan), **_RING | style, markersize=8)
         axes.set_title(title)
         name_axes(axes, "k", "")
         whole_ticks(axes, "x")
     key.draw(row[0], styles)
     return Drawing(
         figure,
-        "Each algorithm's best-scoring run at each k, under the scaler of its best entry; the "
-        "hollow marker is its chosen k. Arrows point to better values; the sum of squares falls "
-        "with k, so look for its bend.",
+        "Each algorithm's best entry as k varies; the hollow marker is its chosen k. Arrows point "
+        "to better values. The sum of squares falls with k, so look for its bend.",
     )
 
 
@@ -93,7 +94,8 @@ def bandwidth_scan(findings: Findings, space: Space) -> Drawing | None:
     """Mean shift's number of clusters and their balance against the bandwidth scale."""
     for entry, runs in _scans(findings, "bandwidth_scale"):
         figure, (axes,) = panels()
-        balance = runs.reindex(columns=["balance"])["balance"].fillna(0)
+        balance = runs.reindex(columns=["balance"])["balance"].where(runs["n_clusters"] > 1)
+        balance = balance.fillna(0)
         axes.plot(runs.index, runs["n_clusters"], color=NOISE_COLOUR, linewidth=1)
         axes.scatter(runs.index, runs["n_clusters"], 10 + 130 * balance, ACCENT, zorder=3, lw=0)
         chosen = parameters(entry)["bandwidth_scale"]
@@ -113,10 +115,7 @@ def bandwidth_scan(findings: Findings, space: Space) -> Drawing | None:
 def fuzzifier_scan(findings: Findings, space: Space) -> Drawing | None:
     """Fuzzy c-means' scores against m."""
     for entry, runs in _scans(findings, "m"):
-        at_k = runs[runs["n_clusters"] == entry["n_clusters"]]
-        shown = (at_k if len(at_k) > 1 else runs).reindex(
-            columns=["score", "silhouette", "partition_coefficient", "ari"]
-        )
+        shown = runs.reindex(columns=["score", "silhouette", "partition_coefficient", "ari"])
         shown = shown.dropna(axis=1, how="all")
         key = Key(list(shown), HALF)
         figure, (axes,) = panels(top=key.height)
@@ -126,9 +125,8 @@ def fuzzifier_scan(findings: Findings, space: Space) -> Drawing | None:
         axes.axvline(chosen, color=INK, linestyle="--", linewidth=1)
         name_axes(axes, "Fuzzifier m", "Value")
         key.draw(axes, [series_style(series) for series in range(shown.shape[1])])
-        held = (
-            f"with {counted(int(entry['n_clusters']), 'cluster')}" if len(at_k) > 1 else "at any k"
-        )
+        ks = {parameters(run).get("k") for _, run in runs.iterrows()}
+        held = f"at k = {ks.pop()}" if len(ks) == 1 else "at several values of k"
         return Drawing(
             figure,
             f"For {entry_name(entry)}, {held}. The dashed line is the chosen m, {number(chosen)}.",
@@ -204,4 +202,7 @@ def _widen_if_needed(axes: Axes, axis: str, values: pd.Series) -> None:
     if 0 < 20 * values.min() < values.max():
         axes.set(**{f"{axis}scale": "log"})
         axes.minorticks_off()
-        getattr(axes, f"{axis}axis").set_major_formatter("{x:g}")
+        ruler = getattr(axes, f"{axis}axis")
+        ruler.set_major_formatter("{x:g}")
+        if values.max() < 1000 * values.min():
+            ruler.set_major_locator(LogLocator(subs=(1, 2, 5)))

@@ -14,7 +14,7 @@ from clusterboard.harness.profile import profile, standardised_means
 from clusterboard.harness.report.verdict import trust_in
 from clusterboard.metrics import catalogue
 
-_BEFORE_PARTS = ("n_clusters", "coverage", "pool_score", "score")
+_BEFORE_PARTS = ("n_clusters", "coverage", "score")
 _FORMS = {"n_clusters": "number", "coverage": "percent"}
 _AFTER_PARTS = ("silhouette", "davies_bouldin", "ari", "fit_seconds")
 _FEATURES = 8
@@ -37,7 +37,13 @@ class Column:
 def metric_columns(findings: Findings) -> list[Column]:
     """The objectives, the parts of the score and the usual indices, where any entry has them."""
     board = findings.leaderboard
-    names = (*findings.objectives, *_BEFORE_PARTS, *catalogue.SCORE_PARTS, *_AFTER_PARTS)
+    names = (
+        "pool_score",
+        *findings.objectives,
+        *_BEFORE_PARTS,
+        *catalogue.SCORE_PARTS,
+        *_AFTER_PARTS,
+    )
     about = {name: metric.about for name, metric in catalogue.METRICS.items()}
     about["pool_score"] = "Orders the entries, with evidence from all runs"
     return [
@@ -69,15 +75,16 @@ def profiles(findings: Findings, space: Space, entries: int | None) -> dict[str,
     return found
 
 
-def described_columns(findings: Findings, best: pd.Series, table: pd.DataFrame) -> list[str]:
-    """The profile's columns for the most telling features' means, and for the descriptors."""
+def described_columns(findings: Findings, best: pd.Series, table: pd.DataFrame) -> list[list[str]]:
+    """The profile's columns for the most telling features, and those for any descriptors."""
     dataset = findings.dataset
     means = standardised_means(dataset, findings.fits[best["run_id"]].labels)
     features = means.drop(index=-1, errors="ignore").abs().max().nlargest(_FEATURES).index
-    columns = [f"{name} mean" for name in features]
-    for name in list(dataset.descriptors)[:_FEATURES]:
-        columns.append(f"{name} mix" if f"{name} mix" in table else f"{name} mean")
-    return columns
+    descriptors = [
+        f"{name} mix" if f"{name} mix" in table else f"{name} mean"
+        for name in list(dataset.descriptors)[:_FEATURES]
+    ]
+    return [[f"{name} mean" for name in features], descriptors]
 
 
 def budgets(findings: Findings) -> list[dict[str, Any]]:

@@ -1,3 +1,4 @@
+import json
 import pickle
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -18,6 +19,7 @@ from clusterboard.harness.figures.catalogue import (
     export_figures,
     result_figures,
 )
+from clusterboard.harness.figures.entries import scan
 from clusterboard.harness.figures.projection import drawing_space
 from clusterboard.harness.figures.sheet import styled
 from tests.small_sweep import AWKWARD_NAMES, blobs, plan, sweep
@@ -148,6 +150,17 @@ def test_the_pareto_front_is_joined_in_order(findings):
     )
     front = draw(replace(findings, runs=runs), "pareto").figure.axes[0].lines[1].get_xydata()
     assert front.tolist() == [[2, 3], [3, 1]]
+
+
+def test_a_scan_passes_through_the_entrys_own_run(findings):
+    tried = [
+        {"k": 2, "linkage": "ward"},
+        {"k": 3, "linkage": "ward"},
+        {"k": 3, "linkage": "single"},
+    ]
+    runs = findings.runs.iloc[:3].assign(params=list(map(json.dumps, tried)), score=[0.3, 0.2, 0.9])
+    scanned = scan(replace(findings, runs=runs), runs.iloc[0], "k")
+    assert scanned["score"].to_dict() == {2: 0.3, 3: 0.2}
 
 
 def test_an_ineligible_trial_is_never_the_best_so_far(findings):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from html import unescape
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from clusterboard.harness.figures.catalogue import data_figures, result_figures
@@ -107,6 +108,12 @@ def test_a_sweep_in_which_every_run_failed_has_a_page(findings):
     assert f"{len(runs)} of {len(runs)} runs failed" in page
     assert "&lt;boom&gt;" in page
     assert " wins " not in page
+
+
+def test_descriptors_are_profiled(findings):
+    dataset = findings.dataset
+    towns = pd.DataFrame({"town": np.array(["Oslo", "Lima", "Pune"])[dataset.references[0]]})
+    assert "Lima 100%" in words(replace(findings, dataset=replace(dataset, descriptors=towns)))
 
 
 def test_a_suite_stays_small(suite_page):
