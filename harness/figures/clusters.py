@@ -7,7 +7,7 @@ from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.table import counted
 from clusterboard.harness.figures.canvas import Canvas, Cell, heatmap, multiples
-from clusterboard.harness.figures.captions import entry_name, headline, percent
+from clusterboard.harness.figures.captions import entry_name, headline, parameters, percent
 from clusterboard.harness.figures.classes import class_name
 from clusterboard.harness.figures.colours import cluster_colours
 from clusterboard.harness.figures.entries import leaders, winner
@@ -79,8 +79,8 @@ def algorithm_silhouettes(findings: Findings, space: Space) -> Drawing | None:
 
 
 def memberships(findings: Findings, space: Space) -> Drawing | None:
-    """How firmly the best fuzzy entry assigns its rows."""
-    for entry in leaders(findings):
+    """How firmly fuzzy c-means assigns its rows or, without it, another soft clustering."""
+    for entry in sorted(leaders(findings), key=lambda entry: "m" not in parameters(entry)):
         weights = findings.fits[entry["run_id"]].memberships
         if weights is None or weights.shape[1] < 2:
             continue
@@ -134,7 +134,7 @@ def profile_heatmap(findings: Findings, space: Space) -> Drawing | None:
     means = means.iloc[np.argsort(-strength, kind="stable")[:_MOST_FEATURES]]
     few = means.shape[1] <= 3
     names = [_cluster_name(c) if few or c < 0 else str(c) for c in means.columns]
-    notes = [[f"{value:+.1f}" for value in row] for row in means.to_numpy()]
+    notes = [[f"{value:+z.1f}" for value in row] for row in means.to_numpy()]
     cut = " Only the most telling features and largest clusters are shown."
     return Drawing(
         heatmap(means.to_numpy(), means.index, names, (-2, 2), notes),

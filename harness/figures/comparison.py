@@ -62,10 +62,10 @@ def agreement(findings: Findings, space: Space) -> Drawing | None:
     values = np.eye(len(entries))
     for a, b in combinations(range(len(entries)), 2):
         values[a, b] = values[b, a] = adjusted_rand(partitions[a], partitions[b])
-    names = [f"{entry_name(entry)}  {chr(65 + place)}" for place, entry in enumerate(entries)]
-    notes = [[f"{value:.2f}" for value in row] for row in values]
+    names = [f"{entry['algorithm']}  {chr(65 + place)}" for place, entry in enumerate(entries)]
+    notes = [[f"{value:z.2f}" for value in row] for row in values]
     return Drawing(
         heatmap(values, names, [name[-1] for name in names], (0, 1), notes),
-        f"Adjusted Rand index on {counted(len(rows), 'row')}: 1 is the same partition and 0 is "
-        "chance. Each noise row counts as a cluster of its own.",
+        f"Adjusted Rand index between the best entries, on {counted(len(rows), 'row')}: 1 is the "
+        "same partition and 0 is chance. Each noise row counts as a cluster of its own.",
     )

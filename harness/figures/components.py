@@ -81,14 +81,20 @@ def component_views(dataset: Dataset, space: Space) -> Drawing | None:
             axes.plot(*inside.T, "o", color=group.colour, markersize=3, alpha=0.7, clip_on=False)
             if len(pair) > 2:
                 axes.plot(*_ellipse(pair).T, color=group.colour, linewidth=1.1, zorder=3)
-        axes.set(xlim=limits[0], ylim=limits[other])
+        # The ellipses may widen the view, but only by so much: outliers inflate them.
+        for (low, high), wanted, set_limits in (
+            (limits[0], axes.dataLim.intervalx, axes.set_xlim),
+            (limits[other], axes.dataLim.intervaly, axes.set_ylim),
+        ):
+            reach = np.clip([low - wanted[0], wanted[1] - high], 0, 0.3 * (high - low)) * 1.1
+            set_limits(low - reach[0], high + reach[1])
         name_axes(axes, view.title(0), view.title(other))
     key.draw(row[0], [{"color": group.colour} for group in named])
     return Drawing(
         figure,
         f"{counted(sum(map(len, placed)), 'row')} in the scoring space. An ellipse holds 95% of a "
         f"normal distribution fitted to {'a class' if len(groups) > 1 else 'them'}."
-        + (" Far rows are drawn at the edge." if overflows(np.vstack(placed)) else ""),
+        + (" Far rows are drawn nearer than they are." if overflows(np.vstack(placed)) else ""),
     )
 
 

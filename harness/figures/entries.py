@@ -9,7 +9,7 @@ from clusterboard.metrics.catalogue import METRICS
 
 def direction(metric: str) -> int:
     """1 if higher is better and -1 if lower is; 0 if neither, or for a user's own metric."""
-    return METRICS[metric].direction if metric in METRICS else 0
+    return METRICS[metric].direction if metric in METRICS else int(metric == "pool_score")
 
 
 def arrow(metric: str) -> str:

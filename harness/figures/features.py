@@ -104,7 +104,7 @@ def _correlations(dataset: Dataset, most: int) -> Drawing:
     r = np.clip(Z.T @ Z / len(Z), -1, 1)
     order = leaves_list(linkage(1 - r[np.triu_indices(len(r), 1)], "complete"))
     r, names = r[np.ix_(order, order)], [dataset.features[at] for at in features[order]]
-    notes = [[f"{value:.2f}".replace("0.", ".") for value in row] for row in r[:_ANNOTATED]]
+    notes = [[f"{value:z.2f}".replace("0.", ".") for value in row] for row in r[:_ANNOTATED]]
     return Drawing(
         heatmap(r, names, names, (-1, 1), notes if len(r) <= _ANNOTATED else None),
         f"{which}, ordered by hierarchical clustering of Pearson's r.{_sampled(dataset)}",

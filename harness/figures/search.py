@@ -95,7 +95,7 @@ def bandwidth_scan(findings: Findings, space: Space) -> Drawing | None:
     for entry, runs in _scans(findings, "bandwidth_scale"):
         figure, (axes,) = panels()
         balance = runs.reindex(columns=["balance"])["balance"].where(runs["n_clusters"] > 1)
-        balance = balance.fillna(0)
+        balance = (balance / balance.max()).fillna(0)
         axes.plot(runs.index, runs["n_clusters"], color=NOISE_COLOUR, linewidth=1)
         axes.scatter(runs.index, runs["n_clusters"], 10 + 130 * balance, ACCENT, zorder=3, lw=0)
         chosen = parameters(entry)["bandwidth_scale"]

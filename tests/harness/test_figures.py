@@ -132,7 +132,7 @@ def test_the_contingency_table_counts_rows(findings):
 def test_agreement_counts_each_noise_row_as_its_own_cluster(findings):
     partitions = [np.where(p < 0, -1 - np.arange(len(p)), p) for p in entry_labels(findings)]
     assert min(map(min, partitions)) < -1
-    expected = [f"{adjusted_rand_score(a, b):.2f}" for a in partitions for b in partitions]
+    expected = [f"{adjusted_rand_score(a, b):z.2f}" for a in partitions for b in partitions]
     assert texts(findings, "agreement")[2 * len(partitions) : -2] == expected
 
 
