@@ -22,7 +22,6 @@ _SUFFIXES = {"table": "txt", "csv": "csv", "json": "json", "markdown": "md", "la
 _OTHER_METRICS = (
     "ari", "ami", "nca", "score", "silhouette", "davies_bouldin", "calinski_harabasz", "dunn",
 )  # fmt: skip
-_COLUMNS = [*ENTRY, "track", "params"]
 
 
 @dataclass(frozen=True)
@@ -142,8 +141,10 @@ def compare(
     notes = _left_out(sorted(set(leaderboard["dataset"]) - measured), f"no run has {by}")
     numbers = runs.reindex(columns=list({*wanted, "fit_seconds"})).astype(float)
     flags = runs[["eligible", "chosen"]].astype(bool)
-    runs = runs[[*_COLUMNS, "seed", "status"]].assign(**numbers, **flags)
-    entries = leaderboard.loc[leaderboard["dataset"].isin(measured), [*_COLUMNS, "rank"]]
+    runs = runs[[*ENTRY, "params", "seed", "status"]].assign(**numbers, **flags)
+    entries = leaderboard.loc[
+        leaderboard["dataset"].isin(measured), [*ENTRY, "track", "params", "rank"]
+    ]
     algorithms, scalers = (Contest(kind, runs, entries) for kind in ("algorithm", "scaler"))
     if not algorithms.datasets:
         raise UserError(
@@ -180,7 +181,9 @@ def _require_one_footing(runs: pd.DataFrame) -> None:
 def _metric(runs: pd.DataFrame, by: str | None, measures: dict[str, Measure]) -> str:
     finished = runs[runs["status"] == "ok"]
     if finished.empty:
-        raise UserError("No run has finished, so there is nothing to compare. See runs.csv for why.")
+        raise UserError(
+            "No run has finished, so there is nothing to compare. See runs.csv for why."
+        )
     if by is None:
         labelled = "ari" in runs and finished.groupby("dataset")["ari"].count().all()
         by = "ari" if labelled else "score"

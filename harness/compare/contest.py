@@ -44,9 +44,8 @@ class Contest:
 
     def __init__(self, kind: str, runs: pd.DataFrame, leaderboard: pd.DataFrame) -> None:
         self.kind = kind
-        keys = ["experiment", kind, "track"]
         names = _names(leaderboard, kind)
-        entries = leaderboard.merge(names, on=keys)
+        entries = leaderboard.merge(names, on=["experiment", kind, "track"])
         self.names: list[str] = sorted(set(names["contestant"]))
         present = entries.groupby("dataset")["contestant"].nunique()
         self.datasets: list[str] = present.index[present == len(self.names)].tolist()
@@ -55,11 +54,11 @@ class Contest:
         best = entries.sort_values(["rank", *ENTRY]).drop_duplicates(CELL)
         self.choices = best.set_index(CELL).reindex(self._cells).reset_index()
 
-        runs = runs[runs["dataset"].isin(self.datasets)].merge(names, on=keys)
+        runs = runs[runs["dataset"].isin(self.datasets)].merge(entries[[*ENTRY, "contestant"]])
         self.runs = runs.assign(cell=self._cells.get_indexer(pd.MultiIndex.from_frame(runs[CELL])))
-        picked = pd.MultiIndex.from_frame(self.choices.dropna(subset="rank")[[*ENTRY, "track"]])
+        picked = pd.MultiIndex.from_frame(self.choices.dropna(subset="rank")[ENTRY])
         chosen = self.runs[self.runs["chosen"] & self.runs["eligible"]]
-        self._chosen = chosen[pd.MultiIndex.from_frame(chosen[[*ENTRY, "track"]]).isin(picked)]
+        self._chosen = chosen[pd.MultiIndex.from_frame(chosen[ENTRY]).isin(picked)]
         self.seeds = self.table(self.runs.groupby("cell")["seed"].nunique(), 1)
         self._dataset_of_run = self.runs["cell"] // max(len(self.names), 1)
 

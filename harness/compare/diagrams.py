@@ -59,8 +59,8 @@ def critical_difference(standings: Standings) -> Figure:
 def quality_against_time(standings: Standings, by: str) -> Figure:
     """Each timed contestant's mean and interval, against the seconds that its search took."""
     timed = standings.summary[standings.summary["seconds"] > 0]
-    key = Key(timed[standings.kind].tolist(), HALF)
-    figure, (axes,) = panels(height=3 + key.height, top=key.height)
+    key = Key([f"{at + 1}. {name}" for at, name in timed[standings.kind].items()], HALF)
+    figure, (axes,) = panels(height=3 + key.height, top=key.height, right=0.3)
     styles = [series_style(index) for index in range(len(timed))]
     # Decades on a linear axis: a logarithmic one draws many times as many ticks.
     decades = np.log10(timed["seconds"].to_numpy())

@@ -1,6 +1,7 @@
 """Rows freed of what only looks like structure: copies, categories, and repeated values."""
 
 import numpy as np
+from scipy.special import ndtri
 
 from clusterboard.geometry.arrays import Floats
 from clusterboard.harness.execute.workbench import Workbench, sample
@@ -19,6 +20,11 @@ def continuous_rows(bench: Workbench, size: int, rng: np.random.Generator) -> Fl
         return np.empty((1, 0))
     X = _without_copies(np.column_stack(varying), rng)
     return np.column_stack([_spread(column, rng) for column in X.T])
+
+
+def normal_scores(X: Floats) -> Floats:
+    """Each column's values replaced by the Gaussian quantiles of their ranks."""
+    return np.asarray(ndtri((X.argsort(axis=0).argsort(axis=0) + 0.5) / len(X)))
 
 
 def _categories(indicators: Floats, weights: Floats) -> list[Floats]:
@@ -55,6 +61,7 @@ def _spread(column: Floats, rng: np.random.Generator) -> Floats:
     if not _discrete(column):
         return np.asarray(column + step * shifts)
     shares = gaps / gaps.sum()
-    stretches = np.cumsum(np.r_[0, shares * ((gaps > 3 * step) & (shares > 0.1))])
-    places = np.argsort(codes + shifts).argsort() / len(column) + stretches[codes]
+    stretches = np.cumsum(np.r_[0, shares * ((gaps > 2.5 * step) & (shares > 0.1))])
+    scores = normal_scores(codes + shifts)
+    places = scores + np.ptp(scores) * stretches[codes]
     return np.asarray(places * column.std() / places.std())

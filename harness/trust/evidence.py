@@ -9,19 +9,18 @@ that too, so tightness alone is never more than weak evidence.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from clusterboard.geometry.arrays import Floats
 from clusterboard.geometry.space import Space
 from clusterboard.harness.execute.workbench import Workbench, principal_components
-from clusterboard.harness.trust.continuous import continuous_rows
-from clusterboard.harness.trust.separation import KS, gap, tightness, valley
+from clusterboard.harness.trust.continuous import continuous_rows, normal_scores
+from clusterboard.harness.trust.separation import KS, gap, local_dimension, tightness, valley
 
 MIN_ROWS, MAX_ROWS = 12, 2000
 _MAX_AXES, _VALLEY_AXES = 12, 4
 _UNIFORM_TABLES, _COPULA_TABLES = 8, 24
 _WEAK_RATIO, _CLEAR_RATIO = 1.6, 2.2
-_WEAK_DEVIATIONS = 4.5
+_WEAK_DEVIATIONS, _WEAK_EXCESS = 4.5, 0.02
 _VERDICTS = ("none", "weak", "clear")
 
 
@@ -42,20 +41,30 @@ def evidence(bench: Workbench) -> dict[str, str]:
         detail = f"Fewer than {MIN_ROWS} distinct rows are too few to tell clusters from chance."
         return {"evidence": "none", "evidence_detail": detail}
     best = max(_findings(X, rng), key=lambda finding: (finding.level, finding.strength))
-    return {"evidence": _VERDICTS[best.level], "evidence_detail": f"In {len(X):,} rows, {best.words}."}
+    return {
+        "evidence": _VERDICTS[best.level],
+        "evidence_detail": f"In {len(X):,} rows, {best.words}.",
+    }
 
 
 def _findings(X: Floats, rng: np.random.Generator) -> list[_Finding]:
     axes = _principal(X)
     lines = np.hstack([X, axes[:, :_VALLEY_AXES]])
     chance = [valley(rng.random(lines.shape)) for _ in range(_UNIFORM_TABLES)]
-    found = [_against_uniform("deepest valley along a feature or principal axis", valley(lines), chance)]
+    found = [
+        _against_uniform("deepest valley along a feature or principal axis", valley(lines), chance)
+    ]
     for view in (axes[:, :2], axes)[: 1 + (axes.shape[1] > 2)]:
-        chance = [gap(rng.random(view.shape) * view.std(axis=0)) for _ in range(_UNIFORM_TABLES)]
-        found.append(_against_uniform("widest gap between dense groups", gap(view), chance))
-    if axes.shape[1] > 1:
-        found.append(_against_copula(X, rng))
-    return found
+        found.append(_gap_finding(Space(view), rng))
+    return found + _against_copula(X, rng)
+
+
+def _gap_finding(space: Space, rng: np.random.Generator) -> _Finding:
+    # Chance gaps are wider in fewer dimensions, so a curve or a sheet is held to its own standard.
+    sides = space.X.std(axis=0)[: local_dimension(space)]
+    boxes = rng.random((_UNIFORM_TABLES, len(space.X), len(sides))) * sides
+    chance = [gap(Space(box)) for box in boxes]
+    return _against_uniform("widest gap between dense groups", gap(space), chance)
 
 
 def _against_uniform(what: str, seen: float, chance: list[float]) -> _Finding:
@@ -67,10 +76,11 @@ def _against_uniform(what: str, seen: float, chance: list[float]) -> _Finding:
     return _Finding((ratio >= _WEAK_RATIO) + (ratio >= _CLEAR_RATIO), ratio / _WEAK_RATIO, words)
 
 
-def _against_copula(X: Floats, rng: np.random.Generator) -> _Finding:
-    n = len(X)
-    scores = ndtri((X.argsort(axis=0).argsort(axis=0) + 0.5) / n)
-    axes = _principal(scores)
+def _against_copula(X: Floats, rng: np.random.Generator) -> list[_Finding]:
+    """The made-up tables are Gaussian, with exactly the covariance of the normal scores."""
+    axes = _principal(normal_scores(X))
+    if axes.shape[1] < 2:
+        return []
     spreads = np.linalg.norm(axes, axis=0)
     chance = []
     for _ in range(_COPULA_TABLES):
@@ -78,13 +88,13 @@ def _against_copula(X: Floats, rng: np.random.Generator) -> _Finding:
         chance.append(tightness(np.linalg.qr(noise - noise.mean(axis=0))[0] * spreads))
     seen, usual = tightness(axes), np.mean(chance, axis=0)
     deviations = (seen - usual) / np.std(chance, axis=0, ddof=1)
-    at = int(deviations.argmax())
+    strengths = np.minimum(deviations / _WEAK_DEVIATIONS, (seen - usual) / _WEAK_EXCESS)
+    at = int(strengths.argmax())
     words = (
         f"{KS[at]} clusters explain {seen[at]:.1%} of the variance, against {usual[at]:.1%} "
         f"in structureless tables with the same correlations ({deviations[at]:+.1f} standard deviations)"
     )
-    strength = float(deviations[at]) / _WEAK_DEVIATIONS
-    return _Finding(int(strength >= 1), strength, words)
+    return [_Finding(int(strengths[at] >= 1), float(strengths[at]), words)]
 
 
 def _principal(X: Floats) -> Floats:

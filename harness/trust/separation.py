@@ -4,6 +4,7 @@ import numpy as np
 
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.dendrogram import reachability_dendrogram
+from clusterboard.geometry.neighbours import nearest_neighbours
 from clusterboard.geometry.space import Space
 from clusterboard.geometry.spanning_tree import reachability_tree
 
@@ -34,22 +35,31 @@ def valley(lines: Floats) -> float:
     return deepest * 2**0.5
 
 
-def gap(X: Floats) -> float:
+def gap(space: Space) -> float:
     """The widest gap between two dense groups of any shape, in the mutual-reachability tree.
 
     At each merge a side scores the mean log ratio of the merge's height to its rows' core
     distances, times the root of its size; the merge scores as its weaker side.
     """
-    space, min_samples = Space(X), int(np.clip(len(X) // 20, 3, 8))
+    n = len(space.X)
+    min_samples = int(np.clip(n // 20, 3, 5))
     children, heights, sizes = space.shared(reachability_dendrogram, min_samples)
     floor = 1e-9 * heights[-1]
     cores = np.sqrt(space.shared(reachability_tree, min_samples).core_squared)
     sums = np.log(np.maximum(cores, floor)).tolist()
     for left, right in children.tolist():
         sums.append(sums[left] + sums[right])
-    rows = np.concatenate([np.ones(len(X)), sizes])[children]
+    rows = np.concatenate([np.ones(n), sizes])[children]
     log_ratios = np.log(np.maximum(heights, floor))[:, None] - np.array(sums)[children] / rows
     return float((log_ratios * np.sqrt(rows - 1)).min(axis=1).max())
+
+
+def local_dimension(space: Space) -> int:
+    """How many dimensions the rows fill around a typical row (Levina and Bickel, 2004)."""
+    near = space.shared(nearest_neighbours, int(np.clip(len(space.X) // 50, 3, 10)))
+    logs = np.log(np.maximum(near.squared[:, 1:], np.finfo(float).tiny)) / 2
+    inverse = float((logs[:, -1:] - logs[:, :-1]).mean())
+    return max(1, round(1 / max(inverse, 1 / space.X.shape[1])))
 
 
 def tightness(X: Floats) -> Floats:

@@ -18,7 +18,7 @@ from clusterboard.harness.execute.workbench import Workbench
 from clusterboard.harness.records import RunSpec
 from clusterboard.harness.search.plan import Search
 
-RESAMPLES = 6
+RESAMPLES = 10
 SEEDS = 2
 FEATURE_SUBSETS = 3
 FEATURE_SHARE = 0.8
