@@ -11,6 +11,8 @@ _SECRET_NAME = re.compile(r"PASSWORD|PASSWD|SECRET|TOKEN|CREDENTIAL|_KEY", re.IG
 
 def without_credentials(text: str, private: Iterable[object] = ()) -> str:
     """`text` without addresses' users, passwords and queries, and without known secrets."""
+    if not text:
+        return text
     secrets = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
     for secret in sorted([*secrets, *map(str, private)], key=len, reverse=True):
         if len(secret) >= 6:

@@ -1,6 +1,7 @@
 """A sweep from start to end. Read `sweep` to follow a run from the command to the leaderboard."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from clusterboard.harness.config.settings import Settings
@@ -11,7 +12,6 @@ from clusterboard.harness.errors import UserError
 from clusterboard.harness.execute.executor import Executor
 from clusterboard.harness.progress import Progress
 from clusterboard.harness.publishing import publish
-from clusterboard.harness.records import Record
 from clusterboard.harness.search.driver import Driver
 from clusterboard.harness.search.plan import Search
 from clusterboard.harness.search.planning import make_plan, start_checks
@@ -32,8 +32,11 @@ def sweep(settings: Settings, executor: Executor) -> Standings:
     name = experiment_name(settings, datasets)
     with Store(locate(settings.tracking_uri)) as store, sole_writer(store, name):
         experiment = Experiment(store, name)
-        records = _make_runs(settings, datasets, plan, executor, experiment)
-        return publish(settings, datasets, unreadable, plan, records, executor, experiment)
+        with _tidy_if_stopped(experiment, executor):
+            with Progress(sum(search.size for search in plan)) as progress:
+                driver = Driver(settings, datasets, executor, experiment, progress.advance)
+                records = driver.run(plan)
+            return publish(settings, datasets, unreadable, plan, records, executor, experiment)
 
 
 def prepare(
@@ -62,19 +65,15 @@ def experiment_name(settings: Settings, datasets: list[Dataset]) -> str:
     return ("+".join(names) if len(names) <= 3 else f"{names[0]}+{len(names) - 1}")[:100]
 
 
-def _make_runs(
-    settings: Settings,
-    datasets: list[Dataset],
-    plan: list[Search],
-    executor: Executor,
-    experiment: Experiment,
-) -> list[Record]:
+@contextmanager
+def _tidy_if_stopped(experiment: Experiment, executor: Executor) -> Iterator[None]:
+    """After Ctrl-C no run stays RUNNING. If the store is out of reach, the next sweep tidies."""
     try:
-        with Progress(sum(search.size for search in plan)) as progress:
-            return Driver(settings, datasets, executor, experiment, progress.advance).run(plan)
+        yield
     except KeyboardInterrupt:
         executor.close()
-        if experiment.store.location.database and experiment.store.exists:
-            with suppress(UserError):
+        experiment.store.patience = 0
+        with suppress(UserError):
+            if experiment.opened:
                 experiment.discard_unfinished()
         raise

@@ -8,7 +8,7 @@ import threading
 import time
 import uuid
 import warnings
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from typing import Any
 
@@ -114,17 +114,19 @@ _running: dict[tuple[str, int], Process] = {}
 
 
 def _run_on_worker(work: _Parcel, dataset: Dataset | None) -> tuple[Any, Exception | None]:
+    from distributed import Reschedule, get_worker
+
     sweep, scoring, call = work.content
     key = sweep, threading.get_ident()
     if key not in _running:
-        from distributed import get_worker
-
         _running[key] = Process(scoring, threads=1)
         threading.Thread(target=_watch, args=(key, get_worker()), daemon=True).start()
     try:
         return _running[key].run(call, dataset), None
     except (TaskFailed, UserError) as error:
         return None, error
+    except CancelledError:
+        raise Reschedule from None  # This worker is going away, which is no fault of the call.
 
 
 def _watch(key: tuple[str, int], worker: Any) -> None:

@@ -6,16 +6,22 @@ import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
 
 from clusterboard.harness.config.settings import Scoring
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError
+from clusterboard.harness.execute.deadline import Deadline
 from clusterboard.harness.execute.executor import Call, TaskFailed
+from clusterboard.harness.secrets import without_credentials
+from clusterboard.harness.tether import Tethered
 
 _KEPT_DATASETS = 3
 _SERIAL_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "VECLIB_MAXIMUM", "NUMEXPR")
+_FROM_OUTSIDE = (-9, -15)
+"""The exit codes after SIGKILL and SIGTERM, which may have nothing to do with the call."""
 
 
 class Process:
@@ -33,33 +39,12 @@ class Process:
         self._start()
 
     def run(self, call: Call, dataset: Dataset | None) -> Any:
-        """The call's value. The timeout starts once the process is up and has the dataset."""
-        with self._lock:
-            if self._closed:
-                raise TaskFailed("the sweep was stopped")
-            if self._child.poll() is not None:
-                self._stop()
-                self._start()
-        expired = threading.Event()
-        timer = threading.Timer(call.timeout or 0, lambda: (expired.set(), self._kill()))
-        timer.daemon = True
-        try:
-            self._send(call, dataset)
-            self._receive()
-            if call.timeout:
-                timer.start()
-            value, error = self._receive()
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-            self._kill()
-            if expired.is_set():
-                raise TaskFailed(f"no result within {call.timeout:g} s", "timeout") from None
-            raise TaskFailed(_cause_of_death(self._child.returncode)) from None
-        finally:
-            timer.cancel()
+        """The call's value. A call whose process is killed from outside gets a second try."""
+        value, error = self._attempt(call, dataset, last=False)
         if isinstance(error, UserError):
             raise error
         if error:
-            raise TaskFailed(error)
+            raise TaskFailed(without_credentials(error))
         return value
 
     def close(self) -> None:
@@ -67,17 +52,39 @@ class Process:
             self._closed = True
             self._stop()
 
+    def _attempt(self, call: Call, dataset: Dataset | None, last: bool) -> Any:
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            if self._child.poll() is not None:
+                self._stop()
+                self._start()
+        deadline = Deadline(call.timeout, self._child.end)
+        try:
+            self._send(call, dataset)
+            while isinstance(reply := self._receive(), str):
+                deadline.switch(reply)
+            return reply
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            code = self._child.end()
+        finally:
+            deadline.cancel()
+        if deadline.passed:
+            raise TaskFailed(f"no result within {call.timeout:g} s", "timeout")
+        if code in _FROM_OUTSIDE and not last:
+            return self._attempt(call, dataset, last=True)
+        raise TaskFailed(_cause_of_death(code))
+
     def _start(self) -> None:
         environment = os.environ | {f"{name}_NUM_THREADS": "1" for name in _SERIAL_LIBRARIES}
         environment["NUMBA_NUM_THREADS"] = str(self._threads)
         environment["PYTHONPATH"] = os.pathsep.join(path or "." for path in sys.path)
         self._held: list[str] = []
-        self._child = subprocess.Popen(
+        self._child = Tethered(
             [sys.executable, "-P", "-m", "clusterboard.harness.execute.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,
-            start_new_session=True,
         )
 
     def _send(self, call: Call, dataset: Dataset | None) -> None:
@@ -94,16 +101,8 @@ class Process:
         assert self._child.stdout
         return pickle.load(self._child.stdout)
 
-    def _kill(self) -> None:
-        """End the process and, where there are process groups, whatever it started."""
-        if self._child.returncode is None and hasattr(os, "killpg"):
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._child.pid, signal.SIGKILL)
-        self._child.kill()
-        self._child.wait()
-
     def _stop(self) -> None:
-        self._kill()
+        self._child.end()
         for pipe in (self._child.stdin, self._child.stdout):
             with suppress(OSError):
                 assert pipe

@@ -3,12 +3,12 @@
 import gc
 import os
 import pickle
-import signal
-import threading
 import warnings
+from functools import partial
 from pkgutil import resolve_name
-from queue import SimpleQueue
 from typing import Any, BinaryIO
+
+from clusterboard.harness.execute.deadline import WORKING, report_loading
 
 
 def serve() -> None:
@@ -16,7 +16,9 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # A plug-in that prints or reads must not touch the pipes.
     os.dup2(2, 1)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(os.open(os.devnull, os.O_RDWR), 0)
+    if hasattr(os, "register_at_fork"):  # Nor must a process that it forks.
+        os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     warnings.simplefilter("ignore")
     gc.disable()  # Imports make many objects and no garbage.
     from clusterboard.harness.errors import UserError
@@ -25,33 +27,27 @@ def serve() -> None:
 
     gc.freeze()
     gc.enable()
-    inbox: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
+    reply = partial(_reply, replies)
+    calling = False
+    report_loading(lambda state: reply(state) if calling else None)
     benches: dict[str, Workbench] = {}
-    while True:
-        call, name, new, held = inbox.get()
+    while requests.peek(1):
+        call, name, new, held = pickle.load(requests)
         benches = {kept: bench for kept, bench in benches.items() if kept in held}
         if new:
             benches[name] = Workbench(*new)
-        _reply(replies, "started")
+        reply(WORKING)
+        calling = True
+        result: tuple[Any, UserError | str | None]
         try:
             function = resolve_name(f"clusterboard.harness.{call.function}")
-            _reply(replies, (function(benches.get(name), *call.args), None))
+            result = function(benches.get(name), *call.args), None
         except UserError as error:
-            _reply(replies, (None, error))
-        except Exception as error:
-            _reply(replies, (None, f"{type(error).__name__}: {error}"))
-
-
-def _listen(requests: BinaryIO, inbox: SimpleQueue[Any]) -> None:
-    """The pipe closes however the parent ends, and then we end too, even in mid-run."""
-    try:
-        while True:
-            inbox.put(pickle.load(requests))
-    finally:
-        if hasattr(os, "killpg"):
-            os.killpg(os.getpid(), signal.SIGKILL)
-        os._exit(1)
+            result = None, error
+        except BaseException as error:  # A plug-in may call sys.exit.
+            result = None, f"{type(error).__name__}: {error}"
+        calling = False
+        reply(result)
 
 
 def _reply(replies: BinaryIO, value: object) -> None:

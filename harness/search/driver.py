@@ -13,6 +13,7 @@ from clusterboard.harness.records import Outcome, Record, RunSpec
 from clusterboard.harness.search.grid import grid_batches
 from clusterboard.harness.search.plan import Search
 from clusterboard.harness.secrets import without_credentials
+from clusterboard.harness.terminal import printable
 
 if TYPE_CHECKING:
     from clusterboard.harness.search.tuning import Tuning
@@ -110,13 +111,18 @@ class Driver:
                     self._submit(batch, [spec])
 
     def _arrive(self, batch: _Batch, specs: list[RunSpec], outcomes: list[Outcome]) -> None:
+        scoring = self._settings.scoring
+        parts = batch.search.algorithm, batch.search.scaler, scoring.scaler
+        private = [v for part in parts for v in part.private.values()]
+        private += [v for metric, _ in scoring.plugins for v in metric.private.values()]
+
+        def storable(reason: str) -> str:
+            return printable(" ".join(without_credentials(reason, private).split()))[:1000]
+
         for spec, outcome in zip(specs, outcomes, strict=True):
-            private = [
-                *batch.search.algorithm.private.values(),
-                *batch.search.scaler.private.values(),
-            ]
-            reason = " ".join(without_credentials(outcome.reason, private).split())[:1000]
-            self._finished.append((batch, spec, replace(outcome, reason=reason)))
+            missing = {name: storable(reason) for name, reason in outcome.missing.items()}
+            cleaned = replace(outcome, reason=storable(outcome.reason), missing=missing)
+            self._finished.append((batch, spec, cleaned))
             self._learn(batch, spec, outcome)
 
     def _learn(self, batch: _Batch, spec: RunSpec, outcome: Outcome) -> None:

@@ -19,8 +19,10 @@ from clusterboard.harness.tracking import encoding
 from clusterboard.harness.tracking.encoding import BEST, KEY, KIND, TIMEOUT
 from clusterboard.harness.tracking.location import FORMAT, FORMAT_TAG, check_format
 from clusterboard.harness.tracking.store import Store
+from clusterboard.harness.tracking.trouble import hit_deleted
 
-_PAGE = 2000
+_PAGE = 1000
+_FAILURES = ("failed", "timeout")
 
 
 @dataclass(frozen=True)
@@ -51,16 +53,22 @@ class Experiment:
     def info(self) -> MlflowExperiment:
         return self.store.patiently(self._find_or_create)
 
+    @property
+    def opened(self) -> bool:
+        return "info" in vars(self)
+
     def open(self) -> None:
         """Create the store and the experiment, if they are not there."""
         _ = self.info
 
     def records(self) -> dict[str, Record]:
-        """The ended runs by key. Of two with one key, the earlier counts."""
+        """The ended runs by key. Of two with one key, the earlier counts, unless it failed."""
         found: dict[str, Record] = {}
         for run in self.search(f"tags.{KIND} = 'run' AND attributes.status != 'RUNNING'"):
             if run.info.status != "KILLED":
-                found.setdefault(run.data.tags[KEY], encoding.record(run))
+                key = run.data.tags[KEY]
+                if key not in found or found[key].outcome.status in _FAILURES:
+                    found[key] = encoding.record(run)
                 self._timeouts[run.info.run_id] = float(run.data.tags.get(TIMEOUT, "inf"))
                 if run.data.tags.get(BEST) == "true":
                     self.best.add(run.info.run_id)
@@ -74,7 +82,7 @@ class Experiment:
         stored = self.records()
         for key, record in stored.items():
             more_time = self._timeouts[record.run_id] < (timeout or float("inf"))
-            if more_time or (retry and record.outcome.status in ("failed", "timeout")):
+            if more_time or (retry and record.outcome.status in _FAILURES):
                 self._superseded[key] = record.run_id
         return {key: record for key, record in stored.items() if key not in self._superseded}
 
@@ -91,7 +99,7 @@ class Experiment:
             outcome.metrics,
             outcome.files,
             [dataset],
-            "FINISHED" if outcome.status in ("ok", "skipped") else "FAILED",
+            "FAILED" if outcome.status in _FAILURES else "FINISHED",
         )
         return Record(self.write(run), spec, replace(outcome, files={}))
 
@@ -114,7 +122,7 @@ class Experiment:
                 return attempt()
             except MlflowException as error:
                 # A sweep elsewhere took our half-written run for the remains of a crash.
-                if "must be in the 'active' state" not in str(error):
+                if not hit_deleted(error):
                     raise
                 return attempt()
 
@@ -168,7 +176,7 @@ class Experiment:
         try:
             self.store.client.set_terminated(run.info.run_id, "KILLED")
         except MlflowException as error:
-            if "must be in the 'active' state" not in str(error):
+            if not hit_deleted(error):
                 raise
         self.store.client.delete_run(run.info.run_id)
 

@@ -16,6 +16,8 @@ from clusterboard.harness.tracking.store import Store
 def sole_writer(store: Store, name: str) -> Iterator[None]:
     """Wait for this machine's other sweep of that name. A lock ends with its process."""
     if database := store.location.database:
+        if store.exists:  # A store that is refused gets no lock file.
+            store.patiently(lambda: store.client)
         file = database.parent / "locks" / digest(database.name, name)
     else:
         owner = digest(str(store.location), name, str(Path.home()))

@@ -1,9 +1,7 @@
 """MLflow's server for a store, on loopback."""
 
 import os
-import signal
 import socket
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,6 +11,7 @@ from http.client import HTTPConnection
 
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.secrets import without_credentials
+from clusterboard.harness.tether import Tethered
 from clusterboard.harness.tracking.location import Location
 
 HOST = "127.0.0.1"
@@ -25,7 +24,7 @@ _QUIET = {
 
 
 @contextmanager
-def serving(location: Location, port: int | None) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+def serving(location: Location, port: int | None) -> Iterator[tuple[str, Tethered]]:
     """The address and process of a server that answers, until the block ends."""
     port = _free_port(port)
     command = [sys.executable, "-P", "-m", "mlflow", "server", "--workers", "1"]
@@ -35,9 +34,7 @@ def serving(location: Location, port: int | None) -> Iterator[tuple[str, subproc
     # The URI may hold a password, which a command line would show to every user.
     environment = os.environ | _QUIET | {"MLFLOW_BACKEND_STORE_URI": location.uri}
     with tempfile.TemporaryFile() as log:
-        server = subprocess.Popen(
-            command, env=environment, stdout=log, stderr=log, start_new_session=True
-        )
+        server = Tethered(command, env=environment, stdout=log, stderr=log)
         try:
             while not _answers(port):
                 if server.poll() is not None:
@@ -47,11 +44,7 @@ def serving(location: Location, port: int | None) -> Iterator[tuple[str, subproc
                 time.sleep(0.2)
             yield f"http://{HOST}:{port}", server
         finally:
-            if hasattr(os, "killpg"):
-                with suppress(ProcessLookupError):
-                    os.killpg(server.pid, signal.SIGTERM)
-            server.terminate()
-            server.wait()
+            server.end()
 
 
 def _free_port(wanted: int | None) -> int:

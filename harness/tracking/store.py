@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sqlite3
 import tempfile
 import time
 from collections.abc import Callable, Mapping
@@ -11,26 +10,24 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from mlflow import MlflowClient
-from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.utils.file_utils import local_file_uri_to_path
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy import NullPool, create_engine
 
-from clusterboard.harness.errors import UserError
-from clusterboard.harness.secrets import without_credentials
 from clusterboard.harness.terminal import note
 from clusterboard.harness.tracking import sqlite
 from clusterboard.harness.tracking.location import Location
+from clusterboard.harness.tracking.trouble import TROUBLE, explained, may_pass
 from clusterboard.harness.writing import write_files
 
 Value = TypeVar("Value")
 
-PATIENCE = 30.0
+PATIENCE = 40.0
 """Seconds for which an unreachable server is tried again."""
 _HTTP = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
 """MLflow's own retries take minutes, and repeat requests that create runs."""
-_TROUBLE = (MlflowException, OSError, sqlite3.Error, SQLAlchemyError)
+_DATABASES = ("postgresql", "mysql", "mssql")
 
 
 class Store:
@@ -38,6 +35,7 @@ class Store:
 
     def __init__(self, location: Location) -> None:
         self.location = location
+        self.patience = PATIENCE
 
     def __enter__(self) -> Self:
         self._added = {name: value for name, value in _HTTP.items() if name not in os.environ}
@@ -61,6 +59,9 @@ class Store:
     def client(self) -> MlflowClient:
         if self.location.database:
             return sqlite.connect(self.location)
+        if self.location.uri.startswith(_DATABASES):
+            # MLflow would wait minutes for a database that is down.
+            create_engine(self.location.uri, poolclass=NullPool).connect().close()
         return MlflowClient(self.location.uri)
 
     def patiently(self, action: Callable[[], Value]) -> Value:
@@ -69,9 +70,9 @@ class Store:
         while True:
             try:
                 return action()
-            except _TROUBLE as error:
-                if not self._may_pass(error) or time.monotonic() - start > PATIENCE:
-                    raise self._explained(error) from None
+            except TROUBLE as error:
+                if time.monotonic() - start > self.patience or not may_pass(error, self.location):
+                    raise explained(error, self.location) from None
                 if not told:
                     told = True
                     note(f"The store at {self.location} does not answer. Trying again.")
@@ -103,24 +104,3 @@ class Store:
 
     def _repository(self, uri: str) -> ArtifactRepository:
         return get_artifact_repository(uri, tracking_uri=self.location.uri)
-
-    def _may_pass(self, error: Exception) -> bool:
-        if self.location.database:
-            return "database is locked" in str(error)
-        if isinstance(error, MlflowException):
-            status = error.get_http_status_code()
-            return status >= 500 or status == 429
-        return getattr(error, "errno", None) is None
-
-    def _explained(self, error: Exception) -> UserError:
-        cause = without_credentials(str(error)).strip().partition("\n")[0][:300]
-        if self.location.database:
-            remedy = "Check that the disk has room and that the folder can be written"
-        elif self._may_pass(error):
-            cause, remedy = "it stayed unreachable", "Check the address and the server"
-        else:
-            remedy = "Check the address and your access rights"
-        return UserError(
-            f"Cannot use the MLflow store at {self.location}: {cause}. {remedy}, then run the "
-            "same command again. Finished runs are kept."
-        )
