@@ -4,7 +4,6 @@ scaler: [none, standard, robust]
 algorithm: kmeans
 k: range(2,8)
 seed: 42
-objective: silhouette
 scoring:
   native: true
 kmeans:

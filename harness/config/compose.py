@@ -76,8 +76,7 @@ def compose(overrides: Sequence[str], folder: Path, saved: Path | None, given: T
         elif not parameter or not (name in inline or any(name in f for f in files.values())):
             near = [f"{option}.{parameter}" for option in sections if parameter]
             near += [f"{option}.{key}" for option in sections if key in sections[option]]
-            owner = next((k for k in near if k.endswith(f".{key}")), None)
-            raise unknown("key", key, [owner] if owner else [*known, *near, "experiment"])
+            raise unknown("key", key, [*known, *near, "experiment"])
         elif (key, value) in parsed:
             raise UserError(f"{key} has no effect: {name} is not part of this sweep. Add it.")
     return Composed(tree, sections, folders)

@@ -70,4 +70,6 @@ def _axis(override: Override) -> Axis:
         raise UserError(f"{key}: {error}.") from error
     if len(values) > MAX_RUNS:
         raise UserError(f"{key} has more than {MAX_RUNS:,} values, the limit of planned runs.")
+    if override.is_range_sweep():  # Steps of 0.1 give 1.2, not 1.2000000000000002.
+        values = [float(f"{v:.14g}") if isinstance(v, float) else v for v in values]
     return to_axis(key, [Override._convert_value(value) for value in values])
