@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from time import perf_counter
 from typing import Any
 
@@ -48,3 +49,18 @@ def race(
             raise AssertionError(f"{work}: our result differs from that of {name}")
     fastest = min(peers, key=best.__getitem__)
     return Row(work, best["clusterboard"], fastest, best[fastest], target)
+
+
+def _line(row: Row) -> str:
+    ratio, target = row.theirs / row.ours, ""
+    if row.target is not None:
+        target = f"{row.target:.3g}×" + ("" if ratio >= row.target else " **missed**")
+    times = f"{row.ours:.3g} s | {row.peer} | {row.theirs:.3g} s"
+    return f"| {row.work} | {times} | {ratio:.3g}× | {target} | {row.remark} |"
+
+
+def print_rows(name: str, function: str) -> None:
+    """Run one benchmark, and print its lines of the Markdown table."""
+    module = import_module(f"benchmarks.{name}")
+    for row in getattr(module, function, tuple)():
+        print(_line(row), flush=True)
