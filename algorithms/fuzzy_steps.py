@@ -15,10 +15,9 @@ from clusterboard.algorithms.tiles import (
     EUCLIDEAN,
     ROWS,
     add_weighted_rows,
-    aligned,
     tile_distances,
 )
-from clusterboard.geometry.arrays import Floats
+from clusterboard.geometry.arrays import Floats, aligned
 from clusterboard.geometry.kernels import in_parallel, kernel
 
 _BLOCK_TILES = 64

@@ -16,8 +16,8 @@ import numpy as np
 
 from clusterboard.algorithms.pair_moments import gaussian_weights, tiled_shares
 from clusterboard.algorithms.powers import LOG2_E, exp2
-from clusterboard.algorithms.tiles import ROWS, add_weighted_rows, aligned, tiled
-from clusterboard.geometry.arrays import Floats
+from clusterboard.algorithms.tiles import ROWS, add_weighted_rows, tiled
+from clusterboard.geometry.arrays import Floats, aligned
 from clusterboard.geometry.kernels import in_parallel, kernel
 
 _PAIRS_PER_BLOCK = 1_000_000

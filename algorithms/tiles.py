@@ -5,12 +5,11 @@ stay in the first-level cache. Features are padded with zeros to a multiple of f
 at a time, which keeps partial sums in registers. Centres are padded alike.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.arrays import Floats, Ints, aligned
 from clusterboard.geometry.kernels import kernel
 from clusterboard.geometry.space import Space
 
@@ -26,13 +25,6 @@ def widened(points: Floats) -> Floats:
     wide = np.zeros((n, d + -d % GROUP))
     wide[:, :d] = points
     return wide
-
-
-def aligned(*shape: int) -> Floats:
-    """An empty array that starts on a cache line, so that no vector load straddles two."""
-    memory = np.empty(math.prod(shape) + 8)
-    first = -memory.ctypes.data // 8 % 8
-    return memory[first : first - 8].reshape(shape)
 
 
 def tiled(X: Floats, origin: Floats | None = None) -> Floats:

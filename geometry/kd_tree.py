@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.arrays import Floats, Ints, aligned
 from clusterboard.geometry.kernels import kernel
 from clusterboard.geometry.lanes import LANES, larger, load, spread
 from clusterboard.geometry.space import Space
@@ -44,7 +44,7 @@ def kd_tree(space: Space) -> KdTree:
     right, leaf, axis = np.zeros((3, nodes), dtype=np.int64)
     tree = KdTree(
         np.arange(n),
-        aligned((leaves, d, LANES)),
+        aligned(leaves, d, LANES, fill=np.nan),
         np.full((nodes, d), np.inf),
         np.full((nodes, d), -np.inf),
         right,
@@ -60,14 +60,6 @@ def check_range(X: Floats) -> None:
     """Refuse values whose squared distances would not be finite."""
     if not np.abs(X).max(initial=0.0) < 1e150:
         raise ValueError("Distances need finite values below 1e150. Clean or scale the data.")
-
-
-def aligned(shape: tuple[int, ...]) -> Floats:
-    """An array of NaN that starts on a cache line, so that no vector load straddles two."""
-    size = int(np.prod(shape))
-    memory = np.full(size + 8, np.nan)
-    start = -memory.ctypes.data % 64 // 8
-    return memory[start : start + size].reshape(shape)
 
 
 @kernel()

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.arrays import Floats, Ints, aligned
 from clusterboard.geometry.dendrogram import Dendrogram, from_edges
-from clusterboard.geometry.kd_tree import aligned, check_range, squared_to_block
+from clusterboard.geometry.kd_tree import check_range, squared_to_block
 from clusterboard.geometry.kernels import kernel
 from clusterboard.geometry.lanes import LANES, below, load, lowest_lane, spread, store
 from clusterboard.geometry.space import Space
@@ -51,7 +51,7 @@ def chain_dendrogram(space: Space, linkage: str) -> Dendrogram:
     check_range(X)
     n, d = X.shape
     rows = np.arange(n)
-    blocks = aligned((-(-n // LANES), d, LANES))
+    blocks = aligned(-(-n // LANES), d, LANES, fill=np.nan)
     blocks[rows // LANES, :, rows % LANES] = X
     merges = _Merges(np.empty((n - 1, 2), dtype=np.int64), np.empty((n - 1, 2)), np.empty(n - 1))
     replayed, depth, chain = np.zeros((3, n), dtype=np.int64)

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.arrays import Floats, Ints, aligned
 from clusterboard.geometry.kd_tree import (
     MAX_DEPTH,
     KdTree,
-    aligned,
     check_range,
     children,
     kd_tree,
@@ -70,7 +69,7 @@ def _nearest(tree: KdTree, X: Floats, queries: Ints, k: int, limit: float) -> Ne
 
     def search(start: int) -> None:
         rows = queries[start : start + _QUERIES_PER_TASK]
-        packet, scratch = aligned((X.shape[1], LANES)), aligned((2, LANES))
+        packet, scratch = aligned(X.shape[1], LANES, fill=np.nan), aligned(2, LANES, fill=np.nan)
         stack = np.empty(MAX_DEPTH, dtype=np.int64)
         _search(tree, X, rows, *found, packet, scratch[0], scratch[1], stack)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.arrays import Floats, Ints, aligned
 from clusterboard.geometry.kernels import in_parallel
 from clusterboard.geometry.lanes import LANES
 from clusterboard.geometry.pairwise_kernels import (
@@ -62,7 +62,7 @@ def pair_sums(X: Floats, labelings: Ints, manhattan: bool = False) -> PairSums:
 
     n, d = X.shape
     if n * n_slots <= _MAX_SUMS and n_slots <= 16 * (d + 16):
-        sums = _aligned(n_panels, n_slots, LANES)
+        sums = aligned(n_panels, n_slots, LANES, fill=0)
         scan.each_pair_once(sums)
         finish(range(n_panels), sums)
     else:
@@ -77,7 +77,7 @@ def pair_sums(X: Floats, labelings: Ints, manhattan: bool = False) -> PairSums:
 def pair_extremes(X: Floats, labelings: Ints) -> tuple[Floats, Floats]:
     """Euclidean `separation` and `diameter` alone, which need no sums and no square roots."""
     scan = _Pass(X, labelings, SQUARED)
-    scan.each_pair_once(_aligned(0, 0, LANES))
+    scan.each_pair_once(aligned(0, 0, LANES, fill=0))
     return np.sqrt(scan.extremes[0]), np.sqrt(scan.extremes[1])
 
 
@@ -105,7 +105,10 @@ class _Pass:
 
     def meet(self, mine: range, theirs: range, sums: Floats, mirror: bool) -> Floats:
         """Measure two ranges of panels against each other; returns their extremes (2, L)."""
-        tiles, extremes = _aligned(2, LANES, LANES), _aligned(*self.extremes.shape, LANES)
+        tiles, extremes = (
+            aligned(2, LANES, LANES, fill=0),
+            aligned(*self.extremes.shape, LANES, fill=0),
+        )
         extremes[:] = self.extremes[..., np.newaxis]
         meet(
             self.rows, self.panels, self.slots, self.panel_slots, self.ends_cell, self.bounds,
@@ -142,14 +145,6 @@ def _rounds(n_panels: int, n_groups: int) -> Iterator[list[tuple[range, range]]]
 def _as_panels(rows: Floats | Ints) -> Floats:
     """(n, d) as (n / LANES, d, LANES)."""
     n, d = rows.shape
-    panels = _aligned(n // LANES, d, LANES)
+    panels = aligned(n // LANES, d, LANES, fill=0)
     panels[:] = rows.reshape(-1, LANES, d).transpose(0, 2, 1)
     return panels
-
-
-def _aligned(*shape: int) -> Floats:
-    """Zeros that start on a cache line, so that no load straddles two."""
-    size = math.prod(shape)
-    buffer = np.zeros(size + 8)
-    start = -buffer.ctypes.data % 64 // 8
-    return buffer[start : start + size].reshape(shape)

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from clusterboard.geometry.lanes import _VECTOR, LANES, _binary, _lanes, _primitive
+from clusterboard.geometry.lanes import LANES, VECTOR, binary, lanes_type, primitive
 
 _SIDE = 8
 """A square of this side is transposed in registers."""
@@ -20,14 +20,14 @@ def _lanewise(instruction: Callable[..., Any]) -> Callable[..., Any]:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             return instruction(builder, *cgutils.unpack_tuple(builder, arguments[0]))
 
-        return _lanes(types.StarArgTuple.from_types(lanes)), emit
+        return lanes_type(types.StarArgTuple.from_types(lanes)), emit
 
-    return _primitive(definition)
+    return primitive(definition)
 
 
 def _builtin(name: str) -> Callable[..., Any]:
     def instruction(builder: Any, *lanes: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(lanes))
+        kind = ir.FunctionType(VECTOR, [VECTOR] * len(lanes))
         function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f64")
         return builder.call(function, lanes)
 
@@ -35,14 +35,14 @@ def _builtin(name: str) -> Callable[..., Any]:
 
 
 multiply_add, root, absolute = _builtin("fmuladd"), _builtin("sqrt"), _builtin("fabs")
-divide = _binary(_lanes, ir.IRBuilder.fdiv)
-smaller = _binary(_lanes, lambda code, a, b: code.select(code.fcmp_ordered("<", a, b), a, b))
+divide = binary(lanes_type, ir.IRBuilder.fdiv)
+smaller = binary(lanes_type, lambda code, a, b: code.select(code.fcmp_ordered("<", a, b), a, b))
 if_equal = _lanewise(
     lambda code, a, b, yes, no: code.select(code.fcmp_ordered("==", a, b), yes, no)
 )
 
 
-@_primitive
+@primitive
 def transpose(_: Any, source: Any, target: Any) -> Any:
     """Write the transpose of one C-ordered float64 array (LANES, LANES) to another."""
     piece = ir.VectorType(ir.DoubleType(), _SIDE)

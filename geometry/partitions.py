@@ -34,4 +34,4 @@ def canonical(labels: ArrayLike) -> Ints:
 
 def fingerprint(labels: Ints) -> str:
     """A hash of canonical labels."""
-    return sha256(labels.astype("<i4")).hexdigest()[:20]
+    return sha256(labels.astype("<i4").data).hexdigest()[:20]
