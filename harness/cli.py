@@ -49,7 +49,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         description="Sweep clustering algorithms, track every run in MLflow, and rank them.",
     )
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    parsers: dict[str, argparse.ArgumentParser] = {}
+    parsers = {}
     for name, (about, add) in _COMMANDS.items():
         parser = parsers[name] = commands.add_parser(name, help=about, description=about)
         parser.set_defaults(module={"list": "listing"}.get(name, name))

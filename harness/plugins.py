@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.abc import MetaPathFinder, SourceLoader
+from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from importlib.util import decode_source, spec_from_loader
 from pathlib import Path
@@ -77,7 +77,7 @@ def _imports(source: str) -> list[str]:
     return names
 
 
-class _Carried(MetaPathFinder, SourceLoader):
+class _Carried(MetaPathFinder, Loader):
     """Imports modules from text."""
 
     def __init__(self, sources: Mapping[str, str]) -> None:
@@ -86,11 +86,9 @@ class _Carried(MetaPathFinder, SourceLoader):
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         return spec_from_loader(name, self) if name in self.sources else None
 
-    def get_filename(self, fullname: str) -> str:
-        return f"{fullname}.py"
-
-    def get_data(self, path: str) -> bytes:
-        return self.sources[path.removesuffix(".py")].encode()
+    def exec_module(self, module: ModuleType) -> None:
+        name = module.__name__
+        exec(compile(self.sources[name], f"{name}.py", "exec"), vars(module))
 
 
 @cache

@@ -26,7 +26,7 @@ def load_datasets(sources: tuple[Source, ...], suite: Suite) -> tuple[list[Datas
         if isinstance(source.origin, Component):
             datasets.append(_generate(source.origin, str(source.name)))
         elif isinstance(source.origin, Path) and source.origin.is_dir():
-            datasets += _read_folder(source, suite, unreadable)
+            datasets += _read_folder(source.origin, source, suite, unreadable)
         else:
             datasets.append(_read(source.origin, source, source.name))
     if not datasets:
@@ -41,9 +41,11 @@ def _read(table: Any, source: Source, name: str | None) -> Dataset:
     return dataset
 
 
-def _read_folder(source: Source, suite: Suite, unreadable: list[str]) -> list[Dataset]:
+def _read_folder(
+    folder: Path, source: Source, suite: Suite, unreadable: list[str]
+) -> list[Dataset]:
     datasets = []
-    for name, file in list_folder(source.origin):
+    for name, file in list_folder(folder):
         if _matches(name, suite.exclude) or (suite.include and not _matches(name, suite.include)):
             continue
         try:
