@@ -55,7 +55,7 @@ def pair_sums(X: Floats, labelings: Ints, manhattan: bool = False) -> PairSums:
         summarise(scan.panel_slots, scan.bounds, scan.sizes, panels.start, sums, summary)
 
     def against_all(panels: range) -> Floats:
-        sums = _aligned(len(panels), n_slots, LANES)
+        sums = aligned(len(panels), n_slots, LANES, fill=0)
         extremes = scan.meet(panels, range(n_panels), sums, mirror=False)
         finish(panels, sums)
         return extremes
@@ -107,7 +107,7 @@ class _Pass:
         """Measure two ranges of panels against each other; returns their extremes (2, L)."""
         tiles, extremes = (
             aligned(2, LANES, LANES, fill=0),
-            aligned(*self.extremes.shape, LANES, fill=0),
+            aligned(*self.extremes.shape, LANES),
         )
         extremes[:] = self.extremes[..., np.newaxis]
         meet(
