@@ -11,7 +11,7 @@ _TIE_CHANCE = 0.1
 
 
 def continuous_rows(bench: Workbench, size: int, rng: np.random.Generator) -> Floats:
-    """At most `size` rows of the scoring space, in its varying columns, with no two values equal."""
+    """At most `size` rows of the scoring space, in its varying columns, with ties broken."""
     part, weights = sample(bench.scoring_space, size), bench.dataset.weights
     columns = list(part.space.X[:, weights == 1].T)
     columns += _categories(bench.dataset.X[part.rows][:, weights != 1], weights[weights != 1])

@@ -6,7 +6,7 @@ tighter k-means clusters than the same columns give under a Gaussian copula. A b
 that too, so tightness alone is never more than weak evidence.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from clusterboard.harness.trust.continuous import continuous_rows, normal_scores
 from clusterboard.harness.trust.separation import KS, gap, local_dimension, tightness, valley
 
 MIN_ROWS, MAX_ROWS = 12, 2000
+_MAX_CELLS, _ROWS_IF_WIDE = 400_000, 300
 _MAX_AXES, _VALLEY_AXES = 12, 4
 _UNIFORM_TABLES, _COPULA_TABLES = 8, 24
 _WEAK_RATIO, _CLEAR_RATIO = 1.6, 2.2
@@ -36,7 +37,8 @@ class _Finding:
 def evidence(bench: Workbench) -> dict[str, str]:
     """The verdict, "clear", "weak" or "none", and a sentence with the numbers behind it."""
     rng = np.random.default_rng(0)
-    X = continuous_rows(bench, MAX_ROWS, rng)
+    size = min(MAX_ROWS, max(_ROWS_IF_WIDE, _MAX_CELLS // bench.dataset.X.shape[1]))
+    X = continuous_rows(bench, size, rng)
     if len(X) < MIN_ROWS:
         detail = f"Fewer than {MIN_ROWS} distinct rows are too few to tell clusters from chance."
         return {"evidence": "none", "evidence_detail": detail}
@@ -54,14 +56,18 @@ def _findings(X: Floats, rng: np.random.Generator) -> list[_Finding]:
     found = [
         _against_uniform("deepest valley along a feature or principal axis", valley(lines), chance)
     ]
-    for view in (axes[:, :2], axes)[: 1 + (axes.shape[1] > 2)]:
-        found.append(_gap_finding(Space(view), rng))
+    # Chance gaps are wider in fewer dimensions, so a curve or a sheet is held to its own standard.
+    views = [Space(axes[:, :2]), Space(axes)][: 1 + (axes.shape[1] > 2)]
+    found += [_gap_finding(view, local_dimension(view), rng) for view in views]
+    if local_dimension(views[0]) < views[0].X.shape[1]:
+        # Thin strands that lie close together, as in spirals, stand out only against a plane.
+        strands = _gap_finding(views[0], 2, rng)
+        found.append(replace(strands, level=min(strands.level, 1)))
     return found + _against_copula(X, rng)
 
 
-def _gap_finding(space: Space, rng: np.random.Generator) -> _Finding:
-    # Chance gaps are wider in fewer dimensions, so a curve or a sheet is held to its own standard.
-    sides = space.X.std(axis=0)[: local_dimension(space)]
+def _gap_finding(space: Space, dimension: int, rng: np.random.Generator) -> _Finding:
+    sides = space.X.std(axis=0)[:dimension]
     boxes = rng.random((_UNIFORM_TABLES, len(space.X), len(sides))) * sides
     chance = [gap(Space(box)) for box in boxes]
     return _against_uniform("widest gap between dense groups", gap(space), chance)
@@ -92,7 +98,8 @@ def _against_copula(X: Floats, rng: np.random.Generator) -> list[_Finding]:
     at = int(strengths.argmax())
     words = (
         f"{KS[at]} clusters explain {seen[at]:.1%} of the variance, against {usual[at]:.1%} "
-        f"in structureless tables with the same correlations ({deviations[at]:+.1f} standard deviations)"
+        f"in structureless tables with the same correlations "
+        f"({deviations[at]:+.1f} standard deviations)"
     )
     return [_Finding(int(strengths[at] >= 1), float(strengths[at]), words)]
 

@@ -1,4 +1,4 @@
-"""Three measures of how far rows fall into groups. Each is applied to real and made-up rows alike."""
+"""Three measures of how far rows fall into groups. They treat real and made-up rows alike."""
 
 import numpy as np
 

@@ -54,6 +54,12 @@ def test_rounded_or_tiny_blobs_are_clusters():
     )
 
 
+def test_thin_spirals_are_not_dismissed():
+    turn = np.linspace(2, 9, 100)
+    arms = (turn * np.exp(1j * (turn + 2 * np.pi * np.arange(3)[:, None] / 3))).ravel()
+    assert verdict(np.column_stack([arms.real, arms.imag])) != "none"
+
+
 def test_an_encoded_category_is_one_discrete_column():
     rng = np.random.default_rng(0)
     X = np.hstack([rng.normal(size=(500, 2)), np.eye(4)[rng.integers(4, size=500)]])
