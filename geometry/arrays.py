@@ -13,6 +13,6 @@ Bools = NDArray[np.bool_]
 def aligned(*shape: int, fill: float | None = None) -> Floats:
     """An array that starts on a cache line, so that no vector load straddles two."""
     size = math.prod(shape)
-    memory = np.empty(size + 8) if fill is None else np.full(size + 8, fill)
+    memory = np.empty(size + 8) if fill is None else np.full(size + 8, float(fill))
     start = -memory.ctypes.data % 64 // 8
     return memory[start : start + size].reshape(shape)

@@ -105,10 +105,7 @@ class _Pass:
 
     def meet(self, mine: range, theirs: range, sums: Floats, mirror: bool) -> Floats:
         """Measure two ranges of panels against each other; returns their extremes (2, L)."""
-        tiles, extremes = (
-            aligned(2, LANES, LANES, fill=0),
-            aligned(*self.extremes.shape, LANES),
-        )
+        tiles, extremes = aligned(2, LANES, LANES, fill=0), aligned(*self.extremes.shape, LANES)
         extremes[:] = self.extremes[..., np.newaxis]
         meet(
             self.rows, self.panels, self.slots, self.panel_slots, self.ends_cell, self.bounds,
