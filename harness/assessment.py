@@ -5,9 +5,10 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any
 
-from clusterboard.harness.config.settings import Settings
+from clusterboard.harness.config.settings import Settings, private_values
 from clusterboard.harness.execute.executor import Call, Executor, TaskFailed
 from clusterboard.harness.search.plan import Search
+from clusterboard.harness.secrets import without_credentials
 from clusterboard.harness.standings import Standings
 from clusterboard.harness.summary import Summary
 from clusterboard.harness.trust.preferred_k import preferred_k
@@ -60,7 +61,7 @@ def assess(
         try:
             found.update(future.result())
         except TaskFailed as error:
-            found["problem"] = str(error)
+            found["problem"] = without_credentials(str(error), private_values(settings))
     standings.rank()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from clusterboard.harness.config.settings import Settings
+from clusterboard.harness.config.settings import Settings, private_values
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.sources import load_datasets
 from clusterboard.harness.data.summary import summary_lines
@@ -15,6 +15,7 @@ from clusterboard.harness.publishing import publish
 from clusterboard.harness.search.driver import Driver
 from clusterboard.harness.search.plan import Search
 from clusterboard.harness.search.planning import make_plan, start_checks
+from clusterboard.harness.secrets import without_credentials
 from clusterboard.harness.standings import Standings
 from clusterboard.harness.terminal import note
 from clusterboard.harness.tracking.experiment import Experiment
@@ -44,8 +45,12 @@ def prepare(
 ) -> tuple[list[Dataset], list[str], list[Search]]:
     """Read the data and plan the searches. Mistakes show here, before anything is written."""
     checks = start_checks(settings, executor)
-    datasets, unreadable = load_datasets(settings.sources, settings.suite)
-    plan = make_plan(settings, datasets, checks, executor)
+    try:
+        datasets, unreadable = load_datasets(settings.sources, settings.suite)
+        plan = make_plan(settings, datasets, checks, executor)
+    except UserError as error:  # A plug-in may quote the arguments that it refuses.
+        error.args = (without_credentials(str(error), private_values(settings)),)
+        raise
     for dataset in datasets:
         note("\n".join(summary_lines(dataset)[: None if len(datasets) <= _DESCRIBED else 1]))
     for problem in unreadable:

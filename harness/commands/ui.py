@@ -10,7 +10,7 @@ from clusterboard.harness.tracking.location import locate
 from clusterboard.harness.tracking.server import serving
 from clusterboard.harness.tracking.store import Store
 from clusterboard.harness.tracking.summaries import find_experiment
-from clusterboard.harness.tracking.views import BOARD, saved_views, view_link
+from clusterboard.harness.tracking.views import trial_views, view_link
 
 
 def execute(args: argparse.Namespace) -> int:
@@ -32,8 +32,7 @@ def _show(address: str, experiment: Experiment, args: argparse.Namespace) -> Non
     number = experiment.info.experiment_id
     say(f"Leaderboard: {view_link(address, number)}")
     say(f"Charts: {view_link(address, number, charts=True)}")
-    for view in saved_views(experiment):
-        if view != BOARD:
-            say(f"{view}: {view_link(address, number, view, charts=True)}")
+    for view, title in trial_views(experiment).items():
+        say(f"{title}: {view_link(address, number, view, charts=True)}")
     if not args.no_browser:
         webbrowser.open(view_link(address, number))

@@ -153,3 +153,11 @@ class Settings:
     config: str
     scheduler: str | None = field(repr=False)
     tracking_uri: str | None = field(repr=False)
+
+
+def private_values(settings: Settings) -> list[object]:
+    """The plug-ins' arguments that came from the environment."""
+    parts: list[Algorithm | Component] = [*settings.algorithms, *settings.scalers]
+    parts += [settings.scoring.scaler, *(metric for metric, _ in settings.scoring.plugins)]
+    parts += [source.origin for source in settings.sources if isinstance(source.origin, Component)]
+    return [value for part in parts for value in part.private.values()]

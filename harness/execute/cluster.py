@@ -4,6 +4,7 @@ Dask can neither stop a running task nor survive one that kills its process. So 
 worker's threads passes its calls to a process of its own, just as the local executor does.
 """
 
+import logging
 import threading
 import time
 import uuid
@@ -41,6 +42,10 @@ class ClusterExecutor:
             raise UserError(
                 f"No Dask scheduler answers at {self._address}. Start one with `dask scheduler`."
             ) from error
+        # We explain a lost scheduler in one line, where Dask would log tracebacks.
+        self._log = logging.getLogger("distributed.client")
+        self._level = self._log.level
+        self._log.setLevel(logging.CRITICAL)
         self._scoring = scoring
         # The scheduler forgets this task when we leave, however we leave; workers watch for that.
         self._sweep = f"clusterboard-{uuid.uuid4().hex}"
@@ -76,6 +81,7 @@ class ClusterExecutor:
 
     def close(self) -> None:
         self._client.close()
+        self._log.setLevel(self._level)
 
     def _settle(self, task: Any, future: Future[Any]) -> None:
         from distributed import KilledWorker
@@ -95,8 +101,8 @@ class ClusterExecutor:
     def _lost(self, error: BaseException) -> UserError:
         return UserError(
             f"The Dask cluster at {self._address} stopped serving ({type(error).__name__}). Check "
-            "that it is up and that its workers have Clusterboard installed, then run the same "
-            "command again to resume."
+            "that it is up and that its scheduler and workers have this version of Clusterboard, "
+            "then run the same command again to resume."
         )
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from clusterboard.harness.config.settings import Settings
+from clusterboard.harness.config.settings import Settings, private_values
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.execute.executor import Call, Executor, TaskFailed
 from clusterboard.harness.records import Outcome, Record, RunSpec
@@ -44,6 +44,7 @@ class Driver:
         self._settings, self._executor, self._experiment = settings, executor, experiment
         self._datasets = {dataset.name: dataset for dataset in datasets}
         self._advance = advance
+        self._private = private_values(settings)
         self._stored = experiment.reusable(settings.retry, settings.timeout)
         self._ready: deque[_Batch] = deque()
         self._running: dict[Future[list[Outcome]], tuple[_Batch, list[RunSpec]]] = {}
@@ -111,19 +112,14 @@ class Driver:
                     self._submit(batch, [spec])
 
     def _arrive(self, batch: _Batch, specs: list[RunSpec], outcomes: list[Outcome]) -> None:
-        scoring = self._settings.scoring
-        parts = batch.search.algorithm, batch.search.scaler, scoring.scaler
-        private = [v for part in parts for v in part.private.values()]
-        private += [v for metric, _ in scoring.plugins for v in metric.private.values()]
-
-        def storable(reason: str) -> str:
-            return printable(" ".join(without_credentials(reason, private).split()))[:1000]
-
         for spec, outcome in zip(specs, outcomes, strict=True):
-            missing = {name: storable(reason) for name, reason in outcome.missing.items()}
-            cleaned = replace(outcome, reason=storable(outcome.reason), missing=missing)
+            missing = {name: self._storable(reason) for name, reason in outcome.missing.items()}
+            cleaned = replace(outcome, reason=self._storable(outcome.reason), missing=missing)
             self._finished.append((batch, spec, cleaned))
             self._learn(batch, spec, outcome)
+
+    def _storable(self, reason: str) -> str:
+        return printable(" ".join(without_credentials(reason, self._private).split()))[:1000]
 
     def _learn(self, batch: _Batch, spec: RunSpec, outcome: Outcome) -> None:
         if batch.tuning:

@@ -3,7 +3,6 @@
 import json
 import re
 from dataclasses import asdict
-from typing import Any
 
 from mlflow.entities import Dataset as MlflowDataset
 from mlflow.entities import DatasetInput, InputTag, Param, Run
@@ -16,6 +15,7 @@ SPEC = "clusterboard.spec"
 TIMEOUT = "clusterboard.timeout"
 KIND = "kind"
 BEST = "best"
+_PLACE = ("dataset", "scaler", "algorithm", "seed")
 
 
 def run_name(spec: RunSpec) -> str:
@@ -25,14 +25,14 @@ def run_name(spec: RunSpec) -> str:
     return f"{spec.algorithm} {settings[:100]} | {spec.scaler} | {spec.dataset}{seed}"[:250]
 
 
-def params(spec: RunSpec) -> list[Param]:
+def param_key(name: str) -> str:
     """An estimator's own `algorithm` or `seed` becomes `estimator.algorithm`."""
-    values: dict[str, Any] = {
-        name: getattr(spec, name) for name in ("dataset", "scaler", "algorithm", "seed")
-    }
-    for name, value in spec.params.items():
-        values[f"estimator.{name}" if name in values else re.sub(r"[^\w.-]", "_", name)] = value
-    return [Param(name, str(value)) for name, value in values.items()]
+    return f"estimator.{name}" if name in _PLACE else re.sub(r"[^\w.-]", "_", name)
+
+
+def params(spec: RunSpec) -> list[Param]:
+    place = [Param(name, str(getattr(spec, name))) for name in _PLACE]
+    return place + [Param(param_key(name), str(value)) for name, value in spec.params.items()]
 
 
 def tags(spec: RunSpec, outcome: Outcome, timeout: float | None) -> dict[str, str]:

@@ -7,11 +7,13 @@ from urllib.parse import quote
 import pandas as pd
 
 from clusterboard.harness.summary import Rules
-from clusterboard.harness.tracking.encoding import BEST
+from clusterboard.harness.tracking.encoding import BEST, param_key
 from clusterboard.harness.tracking.experiment import Experiment
 
 BOARD = "board"
-_SHOWN = ("n_clusters", "coverage", "silhouette", "davies_bouldin", "ari", "fit_seconds")
+_TAG = "mlflow.sharedViewState."
+_SHOWN = ("n_clusters", "silhouette", "coverage", "ari", "davies_bouldin", "fit_seconds")
+_RUN_NAME = "attributes.`Run Name`"
 
 
 def view_link(server: str, experiment_id: str, view: str = BOARD, charts: bool = False) -> str:
@@ -21,31 +23,46 @@ def view_link(server: str, experiment_id: str, view: str = BOARD, charts: bool =
     return f"{page}?workflowType=machine_learning&viewStateShareKey={quote(view)}{mode}"
 
 
-def saved_views(experiment: Experiment) -> list[str]:
-    """The keys of the experiment's views."""
-    prefix = "mlflow.sharedViewState."
-    return sorted(
-        tag.removeprefix(prefix) for tag in experiment.info.tags if tag.startswith(prefix)
-    )
+def trial_views(experiment: Experiment) -> dict[str, str]:
+    """The titles of our views of the experiment's trials, by key."""
+    tags = sorted(tag for tag in experiment.info.tags if tag.startswith(f"{_TAG}trials-"))
+    return {tag.removeprefix(_TAG): json.loads(experiment.info.tags[tag])["name"] for tag in tags}
 
 
 def save_views(experiment: Experiment, runs: pd.DataFrame, rules: Rules) -> None:
     """One view of the best runs, and one of each tuned algorithm's trials."""
     objective = rules.objectives[0]
-    rising = rules.measures[objective].direction < 0
+    order = {
+        "orderByKey": f"metrics.`{objective}`",
+        "orderByAsc": rules.measures[objective].direction < 0,
+    }
     places = [name for name in ("dataset", "scaler") if runs[name].nunique() > 1]
-    best = runs[runs["chosen"]]
-    condition = f"tags.{BEST} = 'true'"
-    state = _state(condition, ["algorithm", *places], _metrics(best, objective), rising, grid=True)
-    _save(experiment, BOARD, "Leaderboard", state)
+    metrics = _metrics(runs[runs["chosen"]], objective)
+    bars = [{"type": "BAR", "metricKey": name} for name in metrics[:1] + metrics[2:3]]
+    grid = [{"type": "IMAGE", "imageKeys": ["clusters"], "step": 0}]
+    view = _view(["algorithm", *places], metrics, {"Scores": bars, "Clusters": grid})
+    # The grid holds ten plots, and would not choose the best ten by itself.
+    shown = {"searchFilter": f"tags.{BEST} = 'true'", "runsHiddenMode": "FIRST_10_RUNS"}
+    _save(experiment, BOARD, "Leaderboard", view | shown | order)
+
     trials = runs[runs["trial"].notna() & runs[objective].notna()]
     for algorithm, own in trials.groupby("algorithm"):
         if algorithm.replace("-", "_").isidentifier():
-            params = pd.DataFrame(map(json.loads, own["params"])).astype(str)
-            varied = [name for name in params if params[name].nunique() > 1]
+            params = pd.DataFrame(map(json.loads, own["params"]))
+            varied = [name for name in params if params[name].astype(str).nunique() > 1]
+            scatters = [
+                {
+                    "type": "SCATTER",
+                    "xaxis": {"key": param_key(name), "type": "PARAM"},
+                    "yaxis": {"key": objective, "type": "METRIC"},
+                }
+                for name in varied
+            ]
+            keys = [*map(param_key, varied), *places]
+            view = _view(keys, _metrics(own, objective), {"Parameters": scatters})
             condition = f"params.algorithm = '{algorithm}' AND metrics.{objective} > -1e300"
-            state = _state(condition, varied + places, _metrics(own, objective), rising, grid=False)
-            _save(experiment, f"trials-{algorithm}", f"Trials of {algorithm}", state)
+            shown = {"searchFilter": condition, "runsHiddenMode": "SHOW_ALL"}
+            _save(experiment, f"trials-{algorithm}", f"Trials of {algorithm}", view | shown | order)
 
 
 def _metrics(runs: pd.DataFrame, objective: str) -> list[str]:
@@ -54,41 +71,38 @@ def _metrics(runs: pd.DataFrame, objective: str) -> list[str]:
     return list(dict.fromkeys([objective, *shown]))
 
 
-def _state(
-    condition: str, params: list[str], metrics: list[str], rising: bool, grid: bool
+def _view(
+    params: list[str], metrics: list[str], further: dict[str, list[dict[str, Any]]]
 ) -> dict[str, Any]:
-    charts: list[dict[str, Any]] = [
-        {
-            "type": "PARALLEL",
-            "selectedParams": params,
-            "selectedMetrics": metrics[:4][::-1],
-            "showAllRuns": False,
-        },
-        *({"type": "BAR", "metricKey": name} for name in metrics[:1] + metrics[3:4]),
-    ]
-    if grid:
-        charts.append({"type": "IMAGE", "imageKeys": ["clusters"], "step": 0})
-    for number, chart in enumerate(charts):
-        section = {"PARALLEL": "parallel", "BAR": "bars", "IMAGE": "plots"}[chart["type"]]
-        chart |= {"uuid": f"chart-{number}", "metricSectionId": section, "runsCountToCompare": 30}
-        chart |= {"deleted": False, "isGenerated": False}
-    titles = {"parallel": "Overview", "bars": "Scores", "plots": "Clusters"}
+    """The table's columns, and sections of charts that begin with parallel coordinates."""
+    parallel = {
+        "type": "PARALLEL",
+        "selectedParams": params,
+        "selectedMetrics": metrics[:3][::-1],  # The last axis colours the lines.
+        "showAllRuns": True,
+    }
+    sections = {"Overview": [parallel], **further}
+    own = {"deleted": False, "isGenerated": False}
+    columns = [f"metrics.`{name}`" for name in metrics] + [f"params.`{name}`" for name in params]
     return {
-        "searchFilter": condition,
-        "orderByKey": f"metrics.`{metrics[0]}`",
-        "orderByAsc": rising,
-        "selectedColumns": [f"params.`{n}`" for n in params] + [f"metrics.`{n}`" for n in metrics],
-        "runsHiddenMode": "SHOW_ALL",
-        "compareRunCharts": charts,
+        "selectedColumns": columns,
+        "columnOrder": [_RUN_NAME, *columns, "runDateAndNestInfo", "duration"],
+        "columnWidths": {_RUN_NAME: 340},
+        "isAccordionReordered": True,
+        "compareRunCharts": [
+            chart | own | {"uuid": f"{title}-{number}", "metricSectionId": title}
+            for title, charts in sections.items()
+            for number, chart in enumerate(charts)
+        ],
         "compareRunSections": [
-            {"uuid": key, "name": title, "display": True, "isReordered": True, "deleted": False}
-            | {"isGenerated": False, "columns": 2 if key == "bars" else 1, "cardHeight": 420}
-            for key, title in titles.items()
-            if grid or key != "plots"
+            {"uuid": title, "name": title, "display": True, "isReordered": True, **own}
+            | {"columns": min(len(charts), 2), "cardHeight": 1200 if title == "Clusters" else 420}
+            for title, charts in sections.items()
+            if charts
         ],
     }
 
 
 def _save(experiment: Experiment, key: str, name: str, state: dict[str, Any]) -> None:
     view = {"name": name, "createdAt": experiment.info.creation_time, "state": json.dumps(state)}
-    experiment.tag(f"mlflow.sharedViewState.{key}", json.dumps(view))
+    experiment.tag(_TAG + key, json.dumps(view))

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -12,14 +11,6 @@ from clusterboard.harness.figures.catalogue import data_figures, result_figures
 from clusterboard.harness.report.page import render_report
 from clusterboard.metrics.catalogue import SCORE_PARTS
 from tests.small_sweep import AWKWARD_NAMES, blobs, plan, sweep
-
-QUIET_CHROMIUM = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-    "--disable-quic",
-]
 
 
 @pytest.fixture(scope="module")
@@ -126,17 +117,6 @@ def test_rendering_imports_neither_matplotlib_nor_mlflow():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "jinja2" in loaded
     assert not {"matplotlib", "mlflow"} & set(loaded)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        pytest.skip("there is no chromium on PATH, so the report was not tried in a browser")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
 
 
 @pytest.fixture
