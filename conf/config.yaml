@@ -13,7 +13,7 @@ read:
   header: null
   sheet: null
 dataset: [wdbc]
-scaler: [standard, robust, minmax]
+scaler: [standard, none, minmax]
 algorithm: [kmeans, kmedian, dbscan, mean_shift, fcm, gmm, agglomerative, hdbscan, spectral]
 k: auto
 seed: [0]

@@ -40,7 +40,13 @@ def _family(
 
 
 METRICS: dict[str, Metric] = {
-    **_family("score", "internal", ("score", 1, "The label-free default objective")),
+    **_family(
+        "score",
+        "internal",
+        ("score", 1, "The default objective: a label-free estimate of the adjusted Rand index"),
+        ("cohesion", 1, "Part of score: how surely no cluster mixes groups; favours many clusters"),
+        ("separation", 1, "Part of score: how surely no group is cut apart; favours few clusters"),
+    ),
     **_family(
         "pairs",
         "internal",
@@ -136,5 +142,5 @@ METRICS: dict[str, Metric] = {
     ),
 }
 
-SCORE_PARTS = ("silhouette", "disco", "neighbour_agreement")
+SCORE_PARTS = ("cohesion", "separation", "silhouette")
 """The metrics that the leaderboard shows beside `score`, to explain it."""

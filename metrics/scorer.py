@@ -21,7 +21,8 @@ from clusterboard.metrics.external import external_indices
 from clusterboard.metrics.gap import gap_indices
 from clusterboard.metrics.pairs import pair_indices
 from clusterboard.metrics.sampling import mean_with_error, sample_space, scored_rows
-from clusterboard.metrics.score import PARTS, score
+from clusterboard.metrics.score import score_indices
+from clusterboard.metrics.score_sketch import sketch
 from clusterboard.metrics.sizes import cluster_sizes, degeneracy, size_indices
 
 _ALWAYS = ("n_clusters", "coverage", "largest_share", "smallest_share", "smallest_cluster")
@@ -84,11 +85,10 @@ class Scorer:
     ) -> list[Scores]:
         """The named `metrics` of each labelling; by default, all default ones that apply.
 
-        The counts and shares of the clusters are always included, and `score` is whenever the
-        indices that it reads are.
+        The counts and shares of the clusters are always included.
         """
         names = self.names(metrics)
-        families = {METRICS[name].family for name in (*names, *PARTS * ("score" in names))}
+        families = {METRICS[name].family for name in names}
         findings: list[_Findings] = []
         jobs: list[_Job] = []
         for labeling in labelings:
@@ -123,8 +123,7 @@ class Scorer:
             if name not in scorable:
                 choices = ", ".join(get_close_matches(name, scorable, 1) or scorable)
                 raise ValueError(f"{name!r} is not an index of a labelling. Try: {choices}.")
-        implied = ["score"] if set(PARTS) <= set(metrics) else []
-        return list(dict.fromkeys([*metrics, *implied, *_ALWAYS]))
+        return list(dict.fromkeys([*metrics, *_ALWAYS]))
 
     def _compute(self, jobs: list[_Job]) -> None:
         for job in jobs:
@@ -164,6 +163,9 @@ class Scorer:
             case "disco":
                 merges = self._sample.shared(density_merges)
                 return lambda job: disco_indices(merges, job.sampled)
+            case "score":
+                outline = self.space.shared(sketch)
+                return lambda job: score_indices(outline, job.labels)
             case "neighbours":
                 neighbours = self._sample.shared(other_neighbours)
                 return lambda job: agreement_indices(neighbours, job.sampled)
@@ -171,16 +173,17 @@ class Scorer:
 
     def _settle_degenerate(self, job: _Job) -> None:
         """Take from the job the indices that its scored rows cannot define."""
+        if "score" in job.families and (cause := degeneracy(cluster_sizes(job.labels))):
+            job.families.remove("score")
+            job.findings.outcomes |= _undefined({"score"}, cause)
         families = job.families.intersection(_SAMPLED)
         if not families or not degeneracy(cluster_sizes(job.sampled)):
             return
         reason = degeneracy(cluster_sizes(job.labels))
         job.families -= families
-        job.findings.outcomes |= {
-            name: reason or "too few rows of these clusters are in the scoring sample"
-            for name, metric in METRICS.items()
-            if metric.family in families
-        }
+        job.findings.outcomes |= _undefined(
+            families, reason or "too few rows of these clusters are in the scoring sample"
+        )
         if "pairs" in families and not reason and job.sampled.max() == 0:
             self._silhouette_of_rare_clusters(job)
 
@@ -197,8 +200,6 @@ class Scorer:
 
     def _report(self, known: _Findings, names: list[str], families: set[str]) -> Scores:
         outcomes = dict(known.outcomes)
-        if "score" in names:
-            outcomes["score"] = score(outcomes)
         if self.rows is not None and families.intersection(_SAMPLED):
             outcomes["estimated"] = 1
             errors = [f"{name}_se" for name in names if f"{name}_se" in outcomes]
@@ -217,3 +218,7 @@ class Scorer:
                 missing[name] = "the distances overflow; rescale the data"
         silhouettes = known.silhouettes if "pairs" in families else None
         return Scores(values, missing, None if silhouettes is None else silhouettes.copy())
+
+
+def _undefined(families: set[str], reason: str) -> Outcomes:
+    return {name: reason for name, metric in METRICS.items() if metric.family in families}

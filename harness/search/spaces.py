@@ -7,13 +7,13 @@ import numpy as np
 from clusterboard.geometry.neighbours import nearest_neighbours
 from clusterboard.harness.config.settings import Algorithm, Axis, Component, Interval, Limits
 from clusterboard.harness.execute.workbench import Workbench, sample
+from clusterboard.harness.search.cluster_counts import cluster_counts
 
 
 def _cluster_counts(
     bench: Workbench, scaler: Component, algorithm: Algorithm, limits: Limits
 ) -> Axis:
-    most = limits.max_clusters or limits.min_clusters + 8
-    return tuple(range(limits.min_clusters, most + 1))
+    return bench.scoring_space.shared(cluster_counts, limits)
 
 
 def _eps(bench: Workbench, scaler: Component, algorithm: Algorithm, limits: Limits) -> Axis:

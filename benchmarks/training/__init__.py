@@ -1,0 +1,1 @@
+"""Training the network behind `score`, on generated data alone."""

@@ -1,0 +1,92 @@
+"""Fitting the network by gradient descent, one dataset's pool at a time."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import softmax
+
+from clusterboard.geometry.arrays import Floats
+from clusterboard.metrics.score_network import POWERS, Inputs, Weights, forward, harmonic_mean
+
+WIDTHS = (32, 16, 32)
+EPOCHS = 20
+POOLS_PER_STEP = 4
+RATE = 4e-3
+DECAY = 0.05
+TEMPERATURE = 0.04
+"""Runs whose ARI is within a few of these of the pool's best count as good picks."""
+RANKING = 0.03
+"""The weight of picking well, against that of estimating well."""
+
+
+class Example(NamedTuple):
+    """A pool of m labellings, with the true cohesion and separation (m, 2) of each."""
+
+    inputs: Inputs
+    targets: Floats
+
+
+def initial_weights(rng: Generator, inputs: Inputs) -> dict[str, Floats]:
+    first, second, third = WIDTHS
+    own, whole = inputs.clusters.shape[1], inputs.whole.shape[1]
+    shapes = {
+        "first": (own, first),
+        "context": (whole, first),
+        "second": (first, second),
+        "third": (len(POWERS) * second + whole, third),
+        "last": (third, 2),
+    }
+    weights = {name: rng.normal(0, 0.7 / np.sqrt(s[0]), s) for name, s in shapes.items()}
+    weights |= {f"{name}_bias": np.zeros(s[1]) for name, s in shapes.items() if name != "context"}
+    return {name: values.astype(inputs.clusters.dtype) for name, values in weights.items()}
+
+
+def loss_and_gradient(weights: Weights, example: Example) -> tuple[float, dict[str, Floats]]:
+    """Squared error of the estimates, plus cross-entropy with the ranking by ARI (ListNet)."""
+    inputs, targets = example
+    first, second, pooled, third, estimates = forward(weights, inputs)
+    wanted = softmax(harmonic_mean(targets) / TEMPERATURE)
+    picked = softmax(harmonic_mean(estimates) / TEMPERATURE)
+    errors = estimates - targets
+    loss = np.square(errors).sum() / len(errors) - RANKING * wanted @ np.log(picked)
+
+    slopes = 2 * np.square(estimates[:, ::-1] / (estimates.sum(axis=1, keepdims=True) + 1e-12))
+    at_last = 2 * errors / len(errors) + RANKING / TEMPERATURE * (picked - wanted)[:, None] * slopes
+    at_last *= estimates * (1 - estimates)
+    at_third = at_last @ weights["last"].T * (third > 0)
+    at_pooled = at_third @ weights["third"][: len(POWERS) * second.shape[1]].T
+    averaged = zip(inputs.averages, np.hsplit(at_pooled, len(POWERS)), strict=True)
+    at_second = sum(average.T @ part for average, part in averaged) * (second > 0)
+    at_first = at_second @ weights["second"].T * (first > 0)
+    gradient = {"context": inputs.whole.T @ (inputs.owners.T @ at_first)}
+    for name, below, above in (
+        ("first", inputs.clusters, at_first),
+        ("second", first, at_second),
+        ("third", pooled, at_third),
+        ("last", third, at_last),
+    ):
+        gradient[name], gradient[f"{name}_bias"] = below.T @ above, above.sum(axis=0)
+    return float(loss), gradient
+
+
+def descend(examples: Sequence[Example], seed: int) -> dict[str, Floats]:
+    """AdamW (Loshchilov and Hutter, 2019), with a rate that falls to 0."""
+    rng = np.random.default_rng(seed)
+    weights = initial_weights(rng, examples[0].inputs)
+    means = {name: np.zeros_like(values) for name, values in weights.items()}
+    squares = {name: np.zeros_like(values) for name, values in weights.items()}
+    order = np.concatenate([rng.permutation(len(examples)) for _ in range(EPOCHS)])
+    steps = np.array_split(order, len(order) // POOLS_PER_STEP)
+    for step, chosen in enumerate(steps, 1):
+        gradients = [loss_and_gradient(weights, examples[index])[1] for index in chosen]
+        rate = RATE * min(step / 50, 1 - step / len(steps))
+        for name, values in weights.items():
+            gradient = sum(each[name] for each in gradients)
+            means[name] += 0.1 * (gradient - means[name])
+            squares[name] += 0.01 * (gradient**2 - squares[name])
+            scale = np.sqrt(squares[name] / (1 - 0.99**step)) + 1e-8
+            values -= rate * (means[name] / scale + DECAY * values)
+            values[np.abs(values) < 1e-12] = 0  # Subnormal numbers are slow.
+    return weights

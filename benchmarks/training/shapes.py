@@ -1,0 +1,131 @@
+"""Generated clusters of any shape in two or three dimensions, parted by gaps or by density."""
+
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial import KDTree
+
+from benchmarks.training.clouds import (
+    Labelled,
+    cloud,
+    log_uniform,
+    rotation,
+    split_rows,
+    stack,
+    with_noise,
+)
+from clusterboard.geometry.arrays import Floats
+
+
+def _along(rng: Generator, n: int) -> Floats:
+    """Positions from 0 to 1: random, evenly spaced, or crowded in the middle."""
+    return [rng.random(n), np.linspace(0, 1, n), rng.beta(2, 2, n)][
+        rng.choice(3, p=[0.6, 0.25, 0.15])
+    ]
+
+
+def _circle(angles: Floats) -> Floats:
+    return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _figure(rng: Generator, n: int, kind: str) -> Floats:
+    """A filled figure or a thick curve, about 2 across."""
+    if kind in ("normal", "ball", "box"):
+        return cloud(rng, n, 2, kind) * [0.4, 0.4 * min(1, log_uniform(rng, 0.2, 2))]
+    t = _along(rng, n)
+    match kind:
+        case "ring":
+            curve = 1.3 * _circle(2 * np.pi * rng.random(n))
+        case "arc":
+            curve = _circle(t * rng.uniform(1.5, 5))
+        case "wave":
+            height = rng.uniform(0, 0.6) * np.sin(t * rng.uniform(3, 13))
+            curve = np.column_stack([3 * t - 1.5, height])
+        case _:
+            corners = np.cumsum(rng.normal(0, 0.9, (rng.integers(2, 5), 2)), axis=0)
+            lengths = np.append(0, np.linalg.norm(np.diff(corners, axis=0), axis=1).cumsum())
+            curve = np.column_stack([np.interp(t * lengths[-1], lengths, x) for x in corners.T])
+    return curve + log_uniform(rng, 0.02, 0.14) * cloud(rng, n, 2, rng.choice(["normal", "ball"]))
+
+
+def _spacing(rows: Floats) -> float:
+    return float(np.median(KDTree(rows).query(rows, 5)[0][:, -1]))
+
+
+def scene(rng: Generator, n: int) -> Labelled:
+    """Figures packed as closely as a gap of a few row spacings allows, at times with bridges."""
+    k = int(log_uniform(rng, 2.3, 11))
+    everything = ["normal", "ball", "box", "ring", "arc", "wave", "path"]
+    kinds = rng.choice(everything, rng.integers(1, 6))
+    gap, even = log_uniform(rng, 0.7, 5), rng.random() < 0.5
+    sizes = np.maximum(split_rows(rng, max(n, 70 * k), k, rng.uniform(0, 0.9)), 25)
+    parts: list[Floats] = []
+    for size in np.sort(sizes)[::-1]:
+        figure = _figure(rng, size, rng.choice(kinds)) @ rotation(rng, 2)
+        figure *= log_uniform(rng, 0.4, 1.5)
+        if not parts:
+            parts.append(figure)
+            continue
+        if even:
+            figure *= _spacing(parts[0]) / _spacing(figure) * rng.uniform(0.8, 1.25)
+        tree, reach = KDTree(np.vstack(parts)), 0.1
+        least = gap * np.sqrt(_spacing(figure) * _spacing(parts[0]))
+        while True:
+            moved = figure + reach * rng.normal(size=2)
+            if np.quantile(tree.query(moved)[0], 0.004) > least:
+                break
+            reach *= 1.03
+        parts.append(moved)
+    X, (labels,) = stack(parts)
+    if rng.random() < 0.2:
+        for _ in range(rng.integers(1, 3)):
+            start, end = X[rng.choice(len(X), 2)]
+            count = int(min(len(X) / 25, np.linalg.norm(end - start) / _spacing(X) * 1.2)) + 2
+            bridge = np.linspace(start, end, count) + rng.normal(0, _spacing(X) / 3, (count, 2))
+            X, labels = np.vstack([X, bridge]), np.append(labels, np.full(count, -1))
+    return with_noise(rng, (X, [labels]), 0.4)
+
+
+def interlaced(rng: Generator, n: int) -> Labelled:
+    """Curves one unit apart that wrap around or run beside each other."""
+    kind = rng.choice(["rings", "rings", "spirals", "moons", "waves", "links"])
+    k = 2 if rng.random() < 0.55 else int(rng.integers(3, 6))
+    blur, turns = 0.2 * rng.random() ** 0.8, rng.uniform(0.7, 2.2)
+    length, height, inner = rng.uniform(3, 12), rng.choice([0, 0.5, 1]), rng.choice([0, 0.6, 1.2])
+    d = 3 if kind == "links" or (kind == "rings" and rng.random() < 0.2) else 2
+    parts = []
+    for j, size in enumerate(split_rows(rng, max(n, 110 * k), k, rng.choice([0, 0.5]))):
+        t = _along(rng, max(size, 50))
+        match kind:
+            case "rings":
+                curve = rng.normal(size=(len(t), d))
+                curve *= (j + inner) * (d - 1) / np.linalg.norm(curve, axis=1, keepdims=True)
+            case "spirals":
+                angle = 2 * np.pi * (0.25 + t * turns * 2 / k)
+                curve = _circle(angle + 2 * np.pi * j / k) * (angle * k / 2 / np.pi)[:, None]
+            case "moons":
+                curve = 2 * _circle(np.pi * t) * (-1) ** j + [2 * j, j % 2 * (1.5 - inner)]
+            case "waves":
+                wave = height * np.sin(2 * np.pi * turns * t)
+                curve = np.column_stack([length * t, wave + j * (1 + height)])
+            case _:
+                curve = np.insert(1.3 * _circle(2 * np.pi * t), 1 + j % 2, 0, axis=1)
+                curve[:, 0] += 1.7 * j
+        parts.append(curve + blur * rng.normal(size=curve.shape))
+    X, references = stack(parts)
+    return with_noise(rng, (X @ rotation(rng, d) if rng.random() < 0.5 else X, references), 0.25)
+
+
+def contrasts(rng: Generator, n: int) -> Labelled:
+    """Dense clusters beside or inside a sparse one."""
+    d, k = int(rng.choice([2, 2, 2, 3])), int(rng.integers(1, 5))
+    sizes = split_rows(rng, n, k + 1, 0.5)
+    wide = cloud(rng, sizes[0], d, rng.choice(["normal", "ball", "box"]))
+    parts: list[Floats] = []
+    while len(parts) < k:
+        spread, centre = log_uniform(rng, 0.06, 0.3), rng.normal(0, 1.8, d)
+        if all(
+            np.linalg.norm(centre - p.mean(axis=0)) > 2.5 * (spread + p.std(axis=0)[0])
+            for p in parts
+        ):
+            parts.append(centre + spread * cloud(rng, sizes[len(parts) + 1], d, "normal"))
+    return stack([wide, *parts])
