@@ -3,7 +3,6 @@
 import argparse
 import gc
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -11,6 +10,7 @@ from typing import NoReturn
 
 from clusterboard.harness.data import options
 from clusterboard.harness.errors import UserError, unknown
+from clusterboard.harness.interrupts import stoppable
 from clusterboard.harness.secrets import without_credentials
 from clusterboard.harness.terminal import note
 
@@ -26,10 +26,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
     # Imports create millions of lasting objects, which the collector need not visit so often.
     gc.set_threshold(100_000, 20, 100)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        args = _parse(sys.argv[1:] if argv is None else list(argv))
-        return int(import_module(f"clusterboard.harness.commands.{args.module}").execute(args))
+        with stoppable():
+            args = _parse(sys.argv[1:] if argv is None else list(argv))
+            command = import_module(f"clusterboard.harness.commands.{args.module}")
+            return int(command.execute(args))
     except UserError as error:
         note(f"Error: {without_credentials(str(error))}")
         return 2

@@ -3,12 +3,13 @@
 import json
 import re
 from dataclasses import asdict
+from typing import cast
 
 from mlflow.entities import Dataset as MlflowDataset
 from mlflow.entities import DatasetInput, InputTag, Param, Run
 
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.records import Outcome, Record, RunSpec
+from clusterboard.harness.records import Outcome, Record, RunSpec, Status
 
 KEY = "clusterboard.key"
 SPEC = "clusterboard.spec"
@@ -67,7 +68,7 @@ def record(run: Run) -> Record:
     stored = run.data.tags
     spec = json.loads(stored[SPEC])
     outcome = Outcome(
-        stored["status"],
+        cast(Status, stored["status"]),
         stored.get("reason", ""),
         run.data.metrics,
         json.loads(stored.get("missing", "{}")),

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -24,15 +24,15 @@ def sole_writer(store: Store, name: str) -> Iterator[None]:
         file = Path(tempfile.gettempdir()) / f"clusterboard-{owner}.lock"
     lock = FileLock(file)
 
-    def acquire() -> None:
-        try:
+    def acquired() -> bool:
+        with suppress(Timeout):
             lock.acquire(blocking=False)
-        except Timeout:
+        return lock.is_locked
+
+    try:
+        if not store.patiently(acquired):
             note(f"Another sweep named {name!r} is running. Waiting for it to finish.")
             lock.acquire()
-
-    store.patiently(acquire)
-    try:
         yield
     finally:
         lock.release()

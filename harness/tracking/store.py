@@ -5,6 +5,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeVar
@@ -15,6 +16,7 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from mlflow.utils.file_utils import local_file_uri_to_path
 from sqlalchemy import NullPool, create_engine
 
+from clusterboard.harness.interrupts import uninterrupted
 from clusterboard.harness.terminal import note
 from clusterboard.harness.tracking import sqlite
 from clusterboard.harness.tracking.location import Location
@@ -69,7 +71,9 @@ class Store:
         start, told = time.monotonic(), False
         while True:
             try:
-                return action()
+                # SQLAlchemy, interrupted in mid-statement, prints tracebacks or hides the cause.
+                with uninterrupted() if self.location.database else nullcontext():
+                    return action()
             except TROUBLE as error:
                 if time.monotonic() - start > self.patience or not may_pass(error, self.location):
                     raise explained(error, self.location) from None

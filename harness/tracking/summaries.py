@@ -5,6 +5,7 @@ import time
 import uuid
 from collections.abc import Callable, Collection, Mapping
 
+from mlflow.entities import Experiment as MlflowExperiment
 from mlflow.entities import Param
 from mlflow.exceptions import MlflowException
 from PIL import Image
@@ -25,7 +26,7 @@ _LAST_SWEEP = "clusterboard.last_sweep"
 def find_experiment(store: Store, name: str | None) -> Experiment:
     """An existing experiment; without a name, the one whose sweep finished last."""
     condition = f"tags.`{FORMAT_TAG}` != ''"
-    found = []
+    found: list[MlflowExperiment] = []
     if store.exists:
         found = store.patiently(lambda: store.client.search_experiments(filter_string=condition))
     if not found:

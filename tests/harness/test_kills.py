@@ -64,7 +64,9 @@ def test_a_killed_sweep_resumes_to_the_same_result(
         assert sweep.wait() == -stop
         until(lambda: not sweep.family(), 10)
     else:
-        assert "the same command resumes" in sweep.finish(130)
+        # Python may end by raising SIGINT on itself, which a shell reports as 130 too.
+        assert sweep.wait(60) in (130, -signal.SIGINT), sweep.output
+        assert "the same command resumes" in sweep.finish(sweep.returncode)
         assert query(project, RUNNING) == []
     kept = query(project, FINISHED)
     if stage == "logging":

@@ -1,15 +1,19 @@
 """A local store that is edited in MLflow, moved, shared with other code, or too new."""
 
 import shutil
+import signal
 import socket
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import mlflow
 import pytest
 
 from clusterboard.harness import load, run
 from clusterboard.harness.secrets import without_credentials
+from clusterboard.harness.tracking.location import locate
+from clusterboard.harness.tracking.store import Store
 from tests.processes import (
     HOST,
     SMALL,
@@ -143,6 +147,20 @@ def test_a_newer_format_is_refused_and_left_untouched(swept, cli):
         assert "has format 2" in refused.err
         assert "Upgrade Clusterboard" in refused.err
         assert contents(swept) == before
+
+
+def test_ctrl_c_waits_for_a_step_in_the_store_unless_it_is_repeated(project):
+    store, steps = Store(locate(None)), []
+
+    def press(times):
+        for _ in range(times):
+            signal.raise_signal(signal.SIGINT)
+        steps.append(times)
+
+    for times in (1, 2):
+        with pytest.raises(KeyboardInterrupt):
+            store.patiently(partial(press, times))
+    assert steps == [1]
 
 
 def test_the_ui_refuses_a_port_that_is_taken(swept, cli):

@@ -166,6 +166,17 @@ def test_an_experiment_that_is_deleted_midway_ends_in_one_message(swept, start):
     assert "It was deleted in MLflow meanwhile" in sweep.finish(2)
 
 
+def test_a_stop_that_a_library_disguises_is_still_a_stop(project, cli):
+    (project / "conf/dataset").mkdir(parents=True)
+    (project / "conf/dataset/slow.yaml").write_text("_target_: slow.make")
+    (project / "conf/dataset/slow.py").write_text(
+        "import signal\ntry: signal.raise_signal(signal.SIGTERM)\n"
+        "except KeyboardInterrupt: raise ImportError('initialization failed') from None"
+    )
+    stopped = cli("run", "dataset=slow", "--workers", 1)
+    assert (stopped.code, stopped.err.split(".")[0]) == (130, "Stopped")
+
+
 def confined(*options):
     """A command prefix that runs in namespaces of its own, where even root meets real limits."""
     prefix = "unshare", "--user", *options
