@@ -123,5 +123,7 @@ def _grid_image(png: bytes) -> dict[str, bytes]:
     """The two files that `log_image` would write for the UI's image grid."""
     stem = "images/clusters+step+0+timestamp+0+plot"
     small = io.BytesIO()
-    Image.open(io.BytesIO(png)).save(small, "webp", lossless=True, quality=0, method=0)
+    thumbnail = Image.open(io.BytesIO(png)).convert("RGB")
+    thumbnail.thumbnail((300, 300))  # The grid shows it at this size; a click opens the PNG.
+    thumbnail.save(small, "webp", lossless=True, quality=0, method=0)
     return {f"{stem}.png": png, f"{stem}+compressed.webp": small.getvalue()}
