@@ -1,13 +1,13 @@
 """Rows as points, with the structures that many runs on them share."""
 
 from collections.abc import Callable, Hashable
-from time import perf_counter
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from clusterboard.geometry.arrays import Floats
+from clusterboard.geometry.clock import now
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -33,7 +33,7 @@ class Space:
         """`build(self, ...)`, computed once. Callers must not change what it returns."""
         key = (build, args, tuple(kwargs.items()))
         if key not in self._built:
-            before, start = self.shared_seconds, perf_counter()
+            before, start = self.shared_seconds, now()
             self._built[key] = build(self, *args, **kwargs)
-            self.shared_seconds = before + perf_counter() - start
+            self.shared_seconds = before + now() - start
         return cast(Value, self._built[key])

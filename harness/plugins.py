@@ -100,7 +100,8 @@ def _run_sources(module: str, files: tuple[tuple[str, str], ...]) -> ModuleType:
     try:
         return __import__(module)
     finally:
-        sys.meta_path.remove(finder)
+        # Last in line, it still serves the imports that a plug-in's functions make later.
+        sys.meta_path.append(sys.meta_path.pop(sys.meta_path.index(finder)))
         for name in finder.sources:
             sys.modules.pop(name, None)
         sys.modules.update(hidden)

@@ -30,9 +30,9 @@ def publish(
     records: list[Record],
     executor: Executor,
     experiment: Experiment,
+    reporter: Reporter,
 ) -> Standings:
     """Workers test the leaders and draw the figures while this process writes to the store."""
-    reporter = Reporter(datasets, settings.scoring.scaler.name, executor)
     summary = _summary(settings, datasets, unreadable, records)
     standings = Standings(experiment, summary, records)
     standings.tables = {dataset.name: dataset for dataset in datasets}

@@ -12,6 +12,7 @@ from clusterboard.harness.errors import UserError
 from clusterboard.harness.execute.executor import Executor
 from clusterboard.harness.progress import Progress
 from clusterboard.harness.publishing import publish
+from clusterboard.harness.reporting import Reporter
 from clusterboard.harness.search.driver import Driver
 from clusterboard.harness.search.plan import Search
 from clusterboard.harness.search.planning import make_plan, start_checks
@@ -33,11 +34,14 @@ def sweep(settings: Settings, executor: Executor) -> Standings:
     name = experiment_name(settings, datasets)
     with Store(locate(settings.tracking_uri)) as store, sole_writer(store, name):
         experiment = Experiment(store, name)
+        reporter = Reporter(datasets, settings.scoring.scaler.name, executor)
         with _tidy_if_stopped(experiment, executor):
             with Progress(sum(search.size for search in plan)) as progress:
                 driver = Driver(settings, datasets, executor, experiment, progress.advance)
                 records = driver.run(plan)
-            return publish(settings, datasets, unreadable, plan, records, executor, experiment)
+            return publish(
+                settings, datasets, unreadable, plan, records, executor, experiment, reporter
+            )
 
 
 def prepare(

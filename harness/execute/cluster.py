@@ -11,13 +11,13 @@ import uuid
 import warnings
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from clusterboard.harness.config.settings import Scoring
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.execute.executor import Call, TaskFailed
-from clusterboard.harness.execute.process import Process
+from clusterboard.harness.execute.process import KEPT_DATASETS, Process
 from clusterboard.harness.secrets import without_credentials
 from clusterboard.harness.terminal import note
 
@@ -26,7 +26,7 @@ _SILENCE = 3.0
 
 
 class ClusterExecutor:
-    """Dask sends a dataset to each worker once, and sends it again if that worker is lost."""
+    """A dataset goes to each worker once. The scheduler keeps it, in case workers are lost."""
 
     def __init__(self, address: str, scoring: Scoring) -> None:
         try:
@@ -57,20 +57,17 @@ class ClusterExecutor:
             note(f"Waiting for a worker to join {self._address}.")
 
     def submit(self, call: Call, dataset: Dataset | None = None) -> Future[Any]:
+        future: Future[Any] = Future()
+        work = _Work(self._sweep, self._scoring, call, dataset.name if dataset else None)
         try:
             with warnings.catch_warnings(action="ignore"):  # A dataset makes a "large graph".
                 if dataset and dataset.name not in self._datasets:
                     self._datasets[dataset.name] = self._client.submit(
                         _Parcel.open, _Parcel(dataset), pure=False
                     )
-                data = self._datasets[dataset.name] if dataset else None
-                work = _Parcel((self._sweep, self._scoring, call))
-                task = self._client.submit(_run_on_worker, work, data, pure=False)
+                self._send(work, future)
         except Exception as error:
             raise self._lost(error) from error
-        future: Future[Any] = Future()
-        self._tasks.add(task)
-        task.add_done_callback(lambda done: self._settle(done, future))
         return future
 
     def slots(self) -> int:
@@ -83,11 +80,23 @@ class ClusterExecutor:
         self._client.close()
         self._log.setLevel(self._level)
 
-    def _settle(self, task: Any, future: Future[Any]) -> None:
+    def _send(self, work: "_Work", future: Future[Any], lacking: str | None = None) -> None:
+        """A task depends on the dataset only if it goes to a worker that is `lacking` it."""
+        data = self._datasets[str(work.dataset)] if lacking else None
+        place = {"workers": [lacking], "allow_other_workers": True} if lacking else {}
+        task = self._client.submit(_run_on_worker, _Parcel(work), data, pure=False, **place)
+        self._tasks.add(task)
+        task.add_done_callback(lambda done: self._settle(done, work, future))
+
+    def _settle(self, task: Any, work: "_Work", future: Future[Any]) -> None:
         from distributed import KilledWorker
 
         try:
             value, failure = task.result()
+            if isinstance(failure, _Lacking):
+                self._send(work, future, lacking=value)
+                self._tasks.discard(task)
+                return
         except KilledWorker:
             value, failure = None, TaskFailed("it took down its Dask workers")
         except BaseException as error:
@@ -116,13 +125,32 @@ class _Parcel:
         return self.content
 
 
+class _Work(NamedTuple):
+    sweep: str
+    scoring: Scoring
+    call: Call
+    dataset: str | None
+
+
+class _Lacking(Exception):
+    """The worker does not hold the call's dataset."""
+
+
 _running: dict[tuple[str, int], Process] = {}
+_held: dict[str, dict[str, Dataset]] = {}
+"""Each sweep's latest datasets. Dask drops a worker's own copy whenever no task waits for it."""
 
 
 def _run_on_worker(work: _Parcel, dataset: Dataset | None) -> tuple[Any, Exception | None]:
     from distributed import Reschedule, get_worker
 
-    sweep, scoring, call = work.content
+    sweep, scoring, call, name = work.content
+    if name:
+        held = _held.get(sweep, {})
+        if not (dataset := dataset or held.get(name)):
+            return get_worker().address, _Lacking()
+        others = [item for item in held.items() if item[0] != name]
+        _held[sweep] = dict([(name, dataset), *others[: KEPT_DATASETS - 1]])
     key = sweep, threading.get_ident()
     if key not in _running:
         _running[key] = Process(scoring, threads=1)
@@ -143,4 +171,5 @@ def _watch(key: tuple[str, int], worker: Any) -> None:
     with suppress(Exception):
         while sync(worker.loop, worker.scheduler.get_task_status, keys=[sweep])[sweep]:
             time.sleep(_SILENCE)
+    _held.pop(sweep, None)
     _running.pop(key).close()

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from clusterboard.geometry.clock import excuse
+
 WORKING, LOADING = "working", "loading"
 """What a worker says when its clock starts, and when it stops."""
 _MOST_LOADING = 600.0
@@ -47,16 +49,22 @@ class Deadline:
 
 
 def report_loading(tell: Callable[[str], None]) -> None:
-    """The worker's side: from now on, say when any thread starts and stops loading code."""
+    """The worker's side: from now on, say when any thread starts and stops loading code.
+
+    That time is kept out of `fit_seconds` too.
+    """
     from numba.core import event
 
-    lock, depth = threading.RLock(), 0
+    lock, depth, since = threading.RLock(), 0, 0.0
 
     def step(change: int) -> None:
-        nonlocal depth
+        nonlocal depth, since
         with lock:
             depth += change
             if depth == max(change, 0):
+                if not depth:
+                    excuse(time.perf_counter() - since)
+                since = time.perf_counter()
                 tell(LOADING if depth else WORKING)
 
     class Compiling(event.Listener):

@@ -2,11 +2,13 @@
 
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from clusterboard.harness.config.settings import Settings
-from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.records import Status
+
+if TYPE_CHECKING:  # Workers start before the main process has imported pandas.
+    from clusterboard.harness.data.dataset import Dataset
+    from clusterboard.harness.records import Status
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Call:
 class TaskFailed(Exception):
     """A call raised, ran out of time, or ended its process."""
 
-    def __init__(self, reason: str, status: Status = "failed") -> None:
+    def __init__(self, reason: str, status: "Status" = "failed") -> None:
         super().__init__(reason)
         self.status: Status = status
 
@@ -34,7 +36,7 @@ class TaskFailed(Exception):
 
 
 class Executor(Protocol):
-    def submit(self, call: Call, dataset: Dataset | None = None) -> Future[Any]:
+    def submit(self, call: Call, dataset: "Dataset | None" = None) -> Future[Any]:
         """Start a call. Its future raises `TaskFailed`, or the `UserError` that the call raised."""
 
     def slots(self) -> int:

@@ -3,13 +3,13 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from clusterboard.algorithms.base import Clusterer, Unsuitable
 from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.clock import now
 from clusterboard.geometry.neighbours import nearest_rows
 from clusterboard.geometry.partitions import canonical, size_order
 from clusterboard.geometry.space import Space
@@ -49,7 +49,7 @@ def fit_run(
     if params.get("k", 0) > (distinct := part.space.shared(_distinct_rows)):
         raise Unsuitable(f"k = {params['k']} needs more than the {distinct} distinct rows")
     estimator = build_estimator(algorithm, params, seed)
-    start, shared_before = perf_counter(), part.space.shared_seconds
+    start, shared_before = now(), part.space.shared_seconds
     labels = _fit_labels(estimator, part.space, seed)
     centres = _attribute(estimator, "cluster_centers_", algorithm.assign in CENTRE_RULES)
     diagnostics = estimator.diagnostics() if isinstance(estimator, Clusterer) else {}
@@ -61,7 +61,7 @@ def fit_run(
             spread = labels[space.shared(_nearest_sampled, len(part.rows))]
         spread[part.rows] = labels
         labels = spread
-    seconds, shared = perf_counter() - start, part.space.shared_seconds - shared_before
+    seconds, shared = now() - start, part.space.shared_seconds - shared_before
 
     fit = Fit(canonical(labels))
     if centres is not None and labels.max() < len(centres):

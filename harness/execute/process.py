@@ -8,17 +8,19 @@ import sys
 import threading
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clusterboard.harness.config.settings import Scoring
-from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.execute.deadline import Deadline
 from clusterboard.harness.execute.executor import Call, TaskFailed
 from clusterboard.harness.secrets import without_credentials
 from clusterboard.harness.tether import Tethered
 
-_KEPT_DATASETS = 3
+if TYPE_CHECKING:
+    from clusterboard.harness.data.dataset import Dataset
+
+KEPT_DATASETS = 3
 _SERIAL_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "VECLIB_MAXIMUM", "NUMEXPR")
 _FROM_OUTSIDE = (-9, -15)
 """The exit codes after SIGKILL and SIGTERM, which may have nothing to do with the call."""
@@ -38,7 +40,7 @@ class Process:
         self._lock = threading.Lock()
         self._start()
 
-    def run(self, call: Call, dataset: Dataset | None) -> Any:
+    def run(self, call: Call, dataset: "Dataset | None") -> Any:
         """The call's value. A call whose process is killed from outside gets a second try."""
         value, error = self._attempt(call, dataset, last=False)
         if isinstance(error, UserError):
@@ -52,7 +54,7 @@ class Process:
             self._closed = True
             self._stop()
 
-    def _attempt(self, call: Call, dataset: Dataset | None, last: bool) -> Any:
+    def _attempt(self, call: Call, dataset: "Dataset | None", last: bool) -> Any:
         with self._lock:
             if self._closed:
                 raise CancelledError
@@ -87,12 +89,12 @@ class Process:
             env=environment,
         )
 
-    def _send(self, call: Call, dataset: Dataset | None) -> None:
+    def _send(self, call: Call, dataset: "Dataset | None") -> None:
         """A dataset travels once, and stays while it is among the last few used."""
         name = dataset.name if dataset else None
         new = (dataset, self._scoring) if name and name not in self._held else None
         if name:
-            self._held = [name, *(held for held in self._held if held != name)][:_KEPT_DATASETS]
+            self._held = [name, *(held for held in self._held if held != name)][:KEPT_DATASETS]
         assert self._child.stdin
         pickle.dump((call, name, new, self._held), self._child.stdin, pickle.HIGHEST_PROTOCOL)
         self._child.stdin.flush()

@@ -6,6 +6,7 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+from distributed import Client
 
 from tests.processes import (
     FINISHED,
@@ -81,6 +82,9 @@ def test_one_worker_two_workers_and_a_cluster_that_loses_one_agree(project, star
     assert_same_results(two, one)
     assert_same_results(dask, one)
     assert_stored_once(dask)
+    with Client(cluster.address, set_as_default=False) as client:
+        received = client.run(lambda dask_worker: dask_worker.state.transfer_incoming_count_total)
+    assert list(received.values()) in ([0], [1])  # The dataset, unless it was unpacked there.
     assert [file.stem for file in cluster.folder.iterdir()] == ["caught"]
     for worker in cluster.workers:
         until(lambda worker=worker: len(worker.family()) == (worker is not lost), 20)

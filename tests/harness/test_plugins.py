@@ -12,13 +12,13 @@ from clusterboard.harness import run
 from clusterboard.harness.writing import write_files
 
 SPLIT = """
-from cuts import CUT
-
 class Split:
     def __init__(self, column):
         self.column = column
 
     def fit_predict(self, X):
+        from cuts import CUT
+
         print("a plug-in may print")
         labels = X[:, self.column] > CUT
         X[:] = 0
