@@ -1,6 +1,8 @@
 """The leaderboard as it is printed."""
 
 import json
+from collections import defaultdict
+from typing import Any
 
 import pandas as pd
 
@@ -9,12 +11,14 @@ from clusterboard.harness.records import TRACKS
 from clusterboard.harness.standings import Standings
 from clusterboard.harness.study import study_tables
 from clusterboard.harness.summary import Rules
-from clusterboard.harness.terminal import print_table, say
+from clusterboard.harness.terminal import paragraph, print_table, say
 from clusterboard.metrics import catalogue
 
 _WORDS = {"clear": "clear clusters", "weak": "weak clusters", "none": "no evidence of clusters"}
 _IN_FULL = 6
 """With more datasets than this, each shows its winner only."""
+_SPARE = ("cohesion", "separation", "tied", "silhouette", "score_sd", "coverage", "params")
+"""The columns that a narrow terminal does without, from the first on."""
 
 
 def shown_columns(board: pd.DataFrame, rules: Rules) -> list[str]:
@@ -33,54 +37,83 @@ def print_standings(standings: Standings) -> None:
     if len(standings.datasets) > _IN_FULL:
         firsts = standings.board.drop_duplicates("dataset")
         columns = [name for name in shown_columns(firsts, summary.rules) if name != "rank"]
-        print_table(_readable(firsts[["dataset", *columns, "evidence"]]), "Each dataset's winner")
+        winners = firsts.loc[firsts["eligible"], ["dataset", *columns, "evidence"]]
+        _print_board(winners, "Each dataset's winner", summary.rules)
         for name in firsts.loc[~firsts["eligible"], "dataset"]:
-            say(f"{name}: no run is eligible, so there is no winner.")
+            paragraph(_no_winner(name))
     else:
         for name in standings.datasets:
             _print_dataset(standings, name)
     if summary.study_tables:
         for title, table in study_tables(runs).items():
-            print_table(_readable(table), title)
+            print_table(_readable(table), title, ["params"])
             say()
-    say(f"Indices are Euclidean, on all features under the {summary.scoring_scaler} scaler.")
+    paragraph(f"Indices are Euclidean, on all features under the {summary.scoring_scaler} scaler.")
     for line in _caveats(standings):
-        say(line)
+        paragraph(line)
 
 
 def _print_dataset(standings: Standings, name: str) -> None:
-    rules, trust = standings.summary.rules, standings.summary.verdicts[name].trust
+    rules = standings.summary.rules
     board = standings.board[standings.board["dataset"] == name]
     ranked = standings.ranked(name)
     if ranked.empty:
-        say(f"{name}: no run is eligible, so there is no winner.")
+        paragraph(_no_winner(name))
     else:
         order = "pool_score" if ranked["pool_score"].notna().any() else rules.objectives[0]
-        print_table(_readable(ranked[shown_columns(ranked, rules)]), f"{name}, ranked by {order}")
+        _print_board(ranked[shown_columns(ranked, rules)], f"{name}, ranked by {order}", rules)
     for entry in board[~board["eligible"]].itertuples():
-        say(f"Unranked: {entry.algorithm} ({entry.scaler}): {entry.reason}")
-    if "pareto" in standings.runs:
+        paragraph(f"Unranked: {entry.algorithm} ({entry.scaler}): {entry.reason}")
+    if "pareto" in standings.runs and not ranked.empty:
         runs = standings.runs[standings.runs["pareto"] & (standings.runs["dataset"] == name)]
         columns = ["algorithm", "scaler", "params", "n_clusters", *rules.objectives]
-        front = runs.drop_duplicates("partition").sort_values(rules.objectives[0])
+        first = rules.objectives[0]
+        front = runs.drop_duplicates("partition")
+        front = front.sort_values(first, ascending=rules.measures[first].direction < 0)
         print_table(_readable(front[columns]), "\nPareto front")
     say()
-    if "evidence" in trust:
-        say(f"Verdict: {_WORDS[trust['evidence']]}. {trust['evidence_detail']}")
-    winner = trust.get("entries", {}).get(standings.winner(name), {})
-    if winner.get("stability"):
-        low, high = min(winner["stability"]), max(winner["stability"])
-        say(f"The winner's clusters have a stability of {low:.2f} to {high:.2f} (0.75 is stable).")
-    if winner.get("deciding_feature"):
-        say(f"One feature alone decides the winner's clusters: {winner['deciding_feature']}.")
-    if preferred := trust.get("preferred_k"):
-        say("Preferred k: " + ", ".join(f"{item['index']} {item['k']}" for item in preferred))
+    for line in trust_lines(standings.summary.verdicts[name].trust, standings.winner(name)):
+        paragraph(line)
     say()
+
+
+def _print_board(table: pd.DataFrame, title: str, rules: Rules) -> None:
+    plain = ["coverage"] if "coverage" in table and (table["coverage"] == 1).all() else []
+    spare = dict.fromkeys([*plain, *_SPARE])
+    print_table(_readable(table), title, [name for name in spare if name not in rules.objectives])
+
+
+def _no_winner(dataset: str) -> str:
+    return f"{dataset}: no run is eligible, so there is no winner."
+
+
+def trust_lines(trust: dict[str, Any], winner: str | None) -> list[str]:
+    """What was measured of a dataset and of its winning run, in sentences."""
+    lines = []
+    if "evidence" in trust:
+        lines.append(
+            f"Verdict on the data: {_WORDS[trust['evidence']]}. {trust['evidence_detail']}"
+        )
+    own = trust.get("entries", {}).get(winner, {})
+    if len(stability := pd.Series(own.get("stability"), dtype=float).dropna()):
+        span = " to ".join(dict.fromkeys(f"{v:.2f}" for v in (stability.min(), stability.max())))
+        lines.append(f"The winner's clusters have a stability of {span} (0.75 or more is stable).")
+    if own.get("deciding_feature"):
+        lines.append(f"One feature alone decides the winner's clusters: {own['deciding_feature']}.")
+    voters = defaultdict(list)
+    for item in trust.get("preferred_k", ()):
+        voters[item["k"]].append(item["index"])
+    if voters:
+        votes = sorted(voters.items(), key=lambda vote: (-len(vote[1]), vote[0]))
+        lines.append("Preferred k: " + "; ".join(f"{k} by {', '.join(by)}" for k, by in votes))
+    return lines
 
 
 def _caveats(standings: Standings) -> list[str]:
     runs, tracks = standings.runs, set(standings.board["track"])
     lines = [f"Left out: {problem}" for problem in standings.summary.unreadable]
+    if (seeds := runs["seed"].nunique()) > 1:
+        lines.append(f"Metrics are means over {seeds} seeds; params and clusters are the first's.")
     if TRACKS[2] in tracks:
         lines.append("This ranking used the labels: it is an upper bound, not a label-free result.")
     if TRACKS[1] in tracks:
@@ -92,7 +125,7 @@ def _caveats(standings: Standings) -> list[str]:
         sizes = ", ".join(f"{name} {rows:,.0f}" for name, rows in sampled.max().items())
         lines.append(f"Fitted on a sample, with the other rows assigned: {sizes}.")
     if "collapsed_centres" in runs and (count := (runs["collapsed_centres"] > 0).sum()):
-        lines.append(f"In {count} fuzzy runs, centres collapsed into fewer than k; lower m or k.")
+        lines.append(f"Fuzzy runs whose centres merged, leaving fewer clusters than k: {count}.")
     for status, words in {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}.items():
         if len(own := runs[runs["status"] == status]):
             first = own.iloc[0]

@@ -14,7 +14,7 @@ from clusterboard.geometry.arrays import Floats
 from clusterboard.geometry.space import Space
 from clusterboard.harness.execute.workbench import Workbench, principal_components
 from clusterboard.harness.trust.continuous import continuous_rows, normal_scores
-from clusterboard.harness.trust.separation import KS, gap, local_dimension, tightness, valley
+from clusterboard.harness.trust.separation import gap, local_dimension, tightness, valley
 
 MIN_ROWS, MAX_ROWS = 12, 2000
 _MAX_CELLS, _ROWS_IF_WIDE = 400_000, 300
@@ -45,7 +45,7 @@ def evidence(bench: Workbench) -> dict[str, str]:
     best = max(_findings(X, rng), key=lambda finding: (finding.level, finding.strength))
     return {
         "evidence": _VERDICTS[best.level],
-        "evidence_detail": f"In {len(X):,} rows, {best.words}.",
+        "evidence_detail": f"In a test on {len(X):,} rows, {best.words}.",
     }
 
 
@@ -97,9 +97,9 @@ def _against_copula(X: Floats, rng: np.random.Generator) -> list[_Finding]:
     strengths = np.minimum(deviations / _WEAK_DEVIATIONS, (seen - usual) / _WEAK_EXCESS)
     at = int(strengths.argmax())
     words = (
-        f"{KS[at]} clusters explain {seen[at]:.1%} of the variance, against {usual[at]:.1%} "
-        f"in structureless tables with the same correlations "
-        f"({deviations[at]:+.1f} standard deviations)"
+        f"a trial split by k-means explains "
+        f"{seen[at]:.1%} of the variance, against {usual[at]:.1%} in structureless tables with "
+        f"the same correlations"
     )
     return [_Finding(int(strengths[at] >= 1), float(strengths[at]), words)]
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 
+from clusterboard.harness.config.resolve import named_scaler
 from clusterboard.harness.config.settings import Scoring
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.execute.workbench import Workbench
@@ -88,7 +89,7 @@ def test_a_long_table_is_sampled_and_the_answer_repeats():
     X = datasets.make_blobs(30_000, centers=4, cluster_std=0.3, random_state=0)[0]
     found = evidence(workbench(X))
     assert found["evidence"] == "clear"
-    assert found["evidence_detail"].startswith("In 2,000 rows")
+    assert found["evidence_detail"].startswith("In a test on 2,000 rows")
     assert found == evidence(workbench(X))
 
 
@@ -96,4 +97,8 @@ def test_credit_cards_lose_their_evidence_when_shuffled(public_data):
     table = pd.read_csv(public_data / "files" / "CC GENERAL.csv").loc[:, "BALANCE":"TENURE"]
     X = table.dropna().to_numpy()
     assert verdict(X) != "none"
-    assert verdict(np.random.default_rng(0).permuted(X, axis=0)) == "none"
+    shuffled = np.random.default_rng(0).permuted(X, axis=0)
+    assert verdict(shuffled) == "none"
+    robust = Scoring(named_scaler("robust", {}, None))
+    found = [evidence(Workbench(workbench(rows).dataset, robust)) for rows in (X, shuffled)]
+    assert [one["evidence"] == "none" for one in found] == [False, True]

@@ -1,0 +1,61 @@
+import sys
+
+import pandas as pd
+import pytest
+from rich.cells import cell_len
+
+from clusterboard.harness.presentation import trust_lines
+from clusterboard.harness.terminal import paragraph, print_table
+
+TABLE = pd.DataFrame(
+    {
+        "dataset": ["年間収入と支出の合計金額" * 2, "[bold]b"],
+        "params": ["min_cluster_size=182 min_samples=5", "k=3"],
+        "pool_score": [0.12345, -0.5],
+        "cohesion": [0.25, 0.75],
+        "silhouette": [0.375, 0.625],
+    }
+)
+
+
+@pytest.fixture
+def terminal(capsys, monkeypatch):
+    def printed(width, show, *arguments):
+        monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+        monkeypatch.setenv("COLUMNS", str(width))
+        monkeypatch.setenv("TERM", "unknown")
+        show(*arguments)
+        return capsys.readouterr().out
+
+    return printed
+
+
+@pytest.mark.parametrize(("width", "hidden"), [(140, 0), (100, 0), (90, 1), (80, 2), (50, 2)])
+def test_a_table_fits_the_terminal_and_names_what_it_leaves_out(terminal, width, hidden):
+    out = terminal(width, print_table, TABLE, None, ["cohesion", "silhouette"])
+    assert max(map(cell_len, out.splitlines())) <= width
+    assert {"0.1235", "-0.5000", "[bold]b", "min_cluster_size=182"} <= set(out.split())
+    assert ["0.2500" in out, "0.3750" in out] == [hidden < 1, hidden < 2]
+    assert ("also shows cohesion" in out) == (hidden > 0)
+
+
+def test_a_pipe_gets_every_column_on_one_line(capsys):
+    print_table(TABLE, spare=["cohesion"])
+    header, _, *rows = capsys.readouterr().out.splitlines()
+    assert (header.split(), len(rows)) == (list(TABLE), 2)
+
+
+def test_a_sentence_breaks_between_words(terminal):
+    assert terminal(20, paragraph, "a label-free result of a sweep").splitlines() == [
+        "a label-free result",
+        "  of a sweep",
+    ]
+
+
+def test_trust_is_worded_briefly():
+    votes = [{"index": "score", "k": 5}, {"index": "dunn", "k": 2}, {"index": "elbow", "k": 2}]
+    trust = {"entries": {"run": {"stability": [float("nan"), 1.0, 1.0]}}, "preferred_k": votes}
+    assert trust_lines(trust, "run") == [
+        "The winner's clusters have a stability of 1.00 (0.75 or more is stable).",
+        "Preferred k: 2 by dunn, elbow; 5 by score",
+    ]
