@@ -56,8 +56,7 @@ def leaderboard(runs: pd.DataFrame, rules: Rules, verdicts: Mapping[str, Verdict
     """
     pool = {run: value for v in verdicts.values() for run, value in v.pool_scores.items()}
     entry = runs.groupby(ENTRY, sort=False).ngroup()
-    chosen = runs[runs["chosen"]].assign(pool_score=runs["run_id"].map(pool).astype(float))
-    chosen = chosen.reindex(runs.index[runs["chosen"]])
+    chosen = runs.assign(pool_score=runs["run_id"].map(pool).astype(float))[runs["chosen"]]
     by_entry = chosen.groupby(entry[chosen.index])
     board = _representatives(runs, entry, rules)
     averaged = [n for n in rules.measures if n in runs and n not in _COUNTS] + ["pool_score"]
@@ -78,7 +77,7 @@ def leaderboard(runs: pd.DataFrame, rules: Rules, verdicts: Mapping[str, Verdict
     ranks = (board.groupby("dataset").cumcount() + 1).where(board["eligible"])
     board.insert(0, "rank", ranks)
     board["evidence"] = [verdicts[name].trust.get("evidence", "") for name in board["dataset"]]
-    board["tied_with"] = _ties(board, verdicts)
+    board["tied_with"] = _ties(board, by_entry["partition"].agg(tuple), verdicts)
     return board.drop(columns="chosen").reset_index(drop=True)
 
 
@@ -101,10 +100,13 @@ def _representatives(runs: pd.DataFrame, entry: pd.Series, rules: Rules) -> pd.D
     return runs.loc[ordered.index].set_axis(ordered.to_numpy())
 
 
-def _ties(board: pd.DataFrame, verdicts: Mapping[str, Verdict]) -> pd.Series:
-    """The rank of the best entry whose partition is this one's, if that is another entry."""
-    pairs = zip(board["dataset"], board["partition"], strict=True)
-    group = pd.Series([verdicts[name].twins.get(own, own) for name, own in pairs], board.index)
+def _ties(board: pd.DataFrame, partitions: pd.Series, verdicts: Mapping[str, Verdict]) -> pd.Series:
+    """The rank of a better entry that has this one's partition for every seed."""
+    keys = [
+        " ".join(verdicts[name].twins.get(own, own) for own in partitions.get(entry, ()))
+        for entry, name in board["dataset"].items()
+    ]
+    group = pd.Series(keys, board.index)
     first = board["rank"].groupby([board["dataset"], group]).transform("min")
     return first.where(first < board["rank"])
 

@@ -91,3 +91,15 @@ def test_a_sweep_in_which_all_runs_failed_still_has_a_board():
     _, board = rank(record("a", status="failed"), record("b", status="timeout"))
     assert board["rank"].isna().all()
     assert list(board["reason"]) == ["it broke"] * 2
+
+
+def test_entries_tie_only_if_they_agree_for_every_seed():
+    found = {"a": "pq", "b": "pq", "c": "pr"}
+    _, board = rank(
+        *(
+            record(name, seed, silhouette=0.4 if own == "r" else 0.5, partition=own)
+            for name, partitions in found.items()
+            for seed, own in enumerate(partitions)
+        )
+    )
+    assert board["tied_with"].fillna(0).tolist() == [0, 1, 0]
