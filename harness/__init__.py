@@ -5,6 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from clusterboard.harness.errors import UserError
+
 if TYPE_CHECKING:
     from clusterboard.harness.result import Result
 
@@ -33,6 +35,8 @@ def run(
     texts = [overrides] if isinstance(overrides, str) else list(overrides)
     given = {option: value for option, value in reading.items() if value is not None}
     tables = _several(data)
+    if data is not None and not tables:
+        raise UserError("The list of files is empty. Check the pattern that made it.")
     settings = resolve(
         Request(tables, texts, given, name, workers, tracking_uri, config_dir, config)
     )

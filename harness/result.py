@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from clusterboard.harness.data.table import counted
 from clusterboard.harness.errors import UserError, unknown
 from clusterboard.harness.exports import row_labels
 from clusterboard.harness.findings import Findings
@@ -89,9 +90,8 @@ class Result:
 
     def _headline(self) -> str:
         space = self._standings.summary.scoring_scaler
-        return (
-            f"{self.name}: {len(self.runs)} runs, scored on all features under the {space} scaler"
-        )
+        runs = counted(len(self.runs), "run")
+        return f"{self.name}: {runs}, scored on all features under the {space} scaler"
 
     def _shown(self) -> pd.DataFrame:
         columns = shown_columns(self.leaderboard, self._standings.summary.rules)

@@ -23,6 +23,8 @@ def execute(args: argparse.Namespace) -> int:
     file, output = Path(args.file), args.output and Path(args.output)
     if output and output.exists() and file.exists() and output.samefile(file):
         raise UserError(f"-o {output} would overwrite the input. Choose another file.")
+    if output and output.is_dir():
+        raise UserError(f"-o {output} is a folder. Name a file, such as {output / 'labels.csv'}.")
     with Store(locate(args.tracking_uri)) as store:
         name = args.name or (args.run and summaries.experiment_of(store, args.run))
         standings = load_standings(store, name, everything=bool(args.run))

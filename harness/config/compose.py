@@ -7,6 +7,7 @@ metric in use, under its name: the option's YAML file with the later layers' cha
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,8 @@ def compose(overrides: Sequence[str], folder: Path, saved: Path | None, given: T
         elif name in sections and parameter:
             sections[name][parameter] = value
         elif not parameter or not (name in inline or any(name in f for f in files.values())):
-            near = [f"{option}.{parameter}" for option in sections if parameter]
+            alike = get_close_matches(name, sections) if parameter else []
+            near = [f"{option}.{parameter}" for option in alike]
             near += [f"{option}.{key}" for option in sections if key in sections[option]]
             raise unknown("key", key, [*known, *near, "experiment"])
         elif (key, value) in parsed:

@@ -33,6 +33,7 @@ from clusterboard.harness.errors import UserError
 from clusterboard.metrics.catalogue import METRICS
 
 SAMPLERS = ("tpe", "random", "qmc", "nsga2")
+_NAME_BYTES = 255
 _PLACES = ("tracking", "scheduler", "workers", "retry")
 """Keys that say where and how a sweep runs. They may hold credentials, and are not saved."""
 
@@ -78,7 +79,7 @@ def resolve(request: Request) -> Settings:
     scoring = _scoring(tree, section)
     kept = {key: value for key, value in written.items() if key not in _PLACES}
     return Settings(
-        name=None if tree["name"] is None else str(tree["name"]),
+        name=_name(tree["name"]),
         sources=tuple(sources),
         suite=_suite(tree["suite"]),
         scalers=tuple(declarations.scaler(section[name]) for name in as_list(tree["scaler"])),
@@ -131,9 +132,17 @@ def _given(request: Request) -> Tree:
 
 def _literal(value: Any) -> Any:
     """A path or a column's name is text, even if it looks like an interpolation."""
-    if isinstance(value, list | tuple):
+    if hasattr(value, "tolist"):  # From NumPy or pandas; the saved config holds plain values.
+        value = value.tolist()
+    if isinstance(value, list | tuple | set | range):
         return [_literal(item) for item in value]
     return value.replace("${", r"\${") if isinstance(value, str) else value
+
+
+def _name(value: Any) -> str | None:
+    if len(str(value).encode(errors="replace")) > _NAME_BYTES:
+        raise UserError(f"The name is too long for a folder. Keep it within {_NAME_BYTES} bytes.")
+    return None if value is None else str(value)
 
 
 def _scoring(tree: Tree, section: dict[str, declarations.Section]) -> Scoring:
@@ -163,6 +172,11 @@ def _limits(tree: Tree) -> Limits:
     if len(bounds) != 2:
         raise UserError("n_clusters takes the least and the most, as in 'n_clusters=[3,6]'.")
     least = whole("n_clusters", bounds[0], 2)
+    if least * share("min_share", tree["min_share"]) > 1:
+        raise UserError(
+            f"{least} clusters cannot each hold min_share={tree['min_share']} of the rows. "
+            "Lower min_share."
+        )
     return Limits(
         least,
         whole_or_none("n_clusters", bounds[1], least),

@@ -97,7 +97,11 @@ def read_content(path: Path) -> Content:
 
 def _from_array(source: Any, kind: str) -> Table:
     array = np.asarray(source)
-    if array.ndim not in (1, 2):
+    if array.ndim == 0:
+        raise UserError(
+            f"Cannot read a {type(source).__name__}. Give a DataFrame or a dense array."
+        )
+    if array.ndim > 2:
         raise UserError(f"The array has shape {array.shape}. Give dense rows × columns.")
     check_shape(len(array), array.shape[1] if array.ndim == 2 else 1)
     array = array.astype(np.int8 if array.dtype == bool else array.dtype.newbyteorder("="))

@@ -33,6 +33,12 @@ class ReadOptions:
             given = getattr(self, name)
             listed = [given] if isinstance(given, str | int | float) else given
             object.__setattr__(self, name, () if listed is None else tuple(listed))
+        for name in ("label", "id", "sheet"):
+            if not isinstance(getattr(self, name), str | int | float | None):
+                raise UserError(
+                    f"{name} takes one name or position. To give values of your own, add them to "
+                    "the table as a column, and name that."
+                )
         if self.separator is not None:
             separator = SEPARATORS.get(self.separator, str(self.separator))
             if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':

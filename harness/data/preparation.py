@@ -23,12 +23,19 @@ from clusterboard.harness.errors import UserError
 Recipe = dict[str, Any]
 _LARGEST = 1e150
 """Beyond this, squared distances overflow."""
+_NARROWEST = 1e-150
+"""Within a range below this, they vanish."""
 
 
 def learn(field: Field) -> tuple[Recipe, list[Floats]]:
     """How a feature is prepared, and its columns with NaN in the gaps."""
     if field.numbers is not None and (field.numeric or field.distinct > MAX_LEVELS):
         values = checked(field.table, field.position, field.numbers)
+        if 0 < np.fmax.reduce(values) - np.fmin.reduce(values) < _NARROWEST:
+            raise UserError(
+                f"The values of column {field.name!r} lie within {_NARROWEST:g} of each other, "
+                "which is too close to cluster. Rescale the column, or leave it out with --drop."
+            )
         return {}, [values]
     if field.distinct > MAX_LEVELS:
         raise UserError(
@@ -54,7 +61,7 @@ def checked(table: Table, position: int, numbers: Numbers) -> Floats:
         raise UserError(
             f"Column {name!r} has {counted(len(rows), 'value')} that cannot be clustered, being "
             f"infinite or beyond {_LARGEST:g}: {name_cells(table, position, rows)}. Correct or "
-            "empty these cells, or leave the column out with --drop."
+            "empty these cells, rescale the column, or leave it out with --drop."
         )
     return values
 

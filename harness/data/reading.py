@@ -29,6 +29,8 @@ __all__ = ["ReadOptions", "read_dataset", "read_like", "summary_lines"]
 def read_dataset(source: Source, options: ReadOptions, name: str | None = None) -> Dataset:
     """Read a file, DataFrame or array. `Dataset.reading` records every decision."""
     labellings = reference_files(source) if isinstance(source, Path) else []
+    if isinstance(source, pd.DataFrame):
+        options = _names_first(options, source.columns)
     with _naming(source):
         if labellings and options.header is None:
             options = replace(options, header=False, decimal=".")
@@ -86,6 +88,22 @@ def _naming(source: Source) -> Iterator[None]:
         yield
     except UserError as error:
         raise UserError(f"{source}: {error}" if isinstance(source, Path) else str(error)) from None
+
+
+def _names_first(options: ReadOptions, names: pd.Index) -> ReadOptions:
+    """An integer that names one of a DataFrame's columns means that column, as in pandas."""
+    positions = {name: at + 1 for at, name in enumerate(names) if pd.api.types.is_integer(name)}
+
+    def place(column: Any) -> Any:
+        return positions.get(column, column)
+
+    return replace(
+        options,
+        label=place(options.label),
+        id=place(options.id),
+        drop=tuple(map(place, options.drop)),
+        features=tuple(map(place, options.features)),
+    )
 
 
 def _name(source: Source) -> str:

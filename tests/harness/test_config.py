@@ -1,7 +1,11 @@
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+import yaml
 
+from clusterboard.harness import run
 from clusterboard.harness.config.resolve import Request, resolve
 from clusterboard.harness.config.settings import Interval, Limits
 from clusterboard.harness.errors import UserError
@@ -65,6 +69,9 @@ def test_the_grammar_gives_grids_and_intervals(value, axis):
         ("trials=0", "at least 1"),
         ("seed=-1", "from 0"),
         ("seed=interval(0,5)", "never tuned"),
+        ("min_share=0.7", "2 clusters cannot each hold"),
+        (f"name={'x' * 256}", "too long"),
+        ("hydra.run.dir=x", "Choose from"),
         ("min_share=5", "from 0 to 1"),
         ("n_clusters=[6,3]", "at least 6"),
         ("timeout=soon", "seconds"),
@@ -128,3 +135,14 @@ def test_the_saved_config_holds_no_secret(monkeypatch):
 
 def test_a_path_is_never_interpolated():
     assert settings(data=["${oc.env:HOME}.csv"]).sources[0].origin == Path("${oc.env:HOME}.csv")
+
+
+def test_columns_may_be_given_as_numpy_and_pandas_values():
+    reading = {"features": pd.Index(["a", "b"]), "drop": np.array([3]), "label": np.int64(4)}
+    saved = yaml.safe_load(settings(data=["t.csv"], reading=reading).config)["read"]
+    assert [saved[key] for key in reading] == [["a", "b"], [3], 4]
+
+
+def test_an_empty_list_of_files_is_not_the_default_dataset():
+    with pytest.raises(UserError, match="empty"):
+        run([])

@@ -53,6 +53,7 @@ def test_every_algorithm_assigns_new_rows(cli, customers):
     new.drop(columns="income").to_csv("short.csv", index=False)
     assert "income" in cli("predict", "short.csv").err
     assert "overwrite" in cli("predict", "new.csv", "-o", "new.csv").err
+    assert "is a folder" in cli("predict", "new.csv", "-o", "results").err
     assert "no run" in cli("predict", "new.csv", "--run", "0" * 32).err
 
     logged = cli("predict", "new.csv", "--log-model", "-o", "out/new.csv")

@@ -182,3 +182,24 @@ def test_one_new_row_takes_its_decimal_mark_from_a_like_training_table(tmp_path,
     (tmp_path / "new.csv").write_text(content)
     training = read_dataset(tmp_path / "old.csv", ReadOptions())
     assert read_like(tmp_path / "new.csv", training, ReadOptions()).X.tolist() == [[1.234, 2]]
+
+
+@pytest.mark.parametrize("names", [[0, 1, 2, 3], [3, 0, 1, 2], [10, 20, 30, 40]])
+def test_an_integer_is_a_frames_name_before_it_is_a_position(names):
+    frame = pd.DataFrame(dict(zip(names, [X, Y, X * Y, CODES], strict=True)))
+    dataset = read_dataset(frame, ReadOptions(label=names[3], drop=names[:1]))
+    assert roles(dataset) == ["ignored", "feature", "feature", "label"]
+    assert roles(read_dataset(frame, ReadOptions(label=4)))[3] == "label"
+
+
+def test_what_python_callers_may_mistake_is_named():
+    with pytest.raises(UserError, match="add them to the table"):
+        ReadOptions(label=list(CODES))
+    with pytest.raises(UserError, match="Cannot read a dict"):
+        read_dataset({"x": X}, ReadOptions())
+
+
+def test_a_column_whose_squares_vanish_is_refused(file):
+    with pytest.raises(UserError, match=r"'x' lie within 1e-150"):
+        read_dataset(file({"x": X * 1e-200, "y": Y}), ReadOptions())
+    assert read_dataset(file({"x": X * 1e-140, "y": Y}), ReadOptions()).X.shape == (N, 2)
