@@ -51,7 +51,7 @@ def runs_table(records: Sequence[Record], rules: Rules) -> pd.DataFrame:
 def leaderboard(runs: pd.DataFrame, rules: Rules, verdicts: Mapping[str, Verdict]) -> pd.DataFrame:
     """A row for each entry: its first seed's run, with the metrics' means over seeds.
 
-    Entries are ordered by the number of seeds with an eligible run, then by `pool_score` where
+    Entries are ordered by how many of their seeds lack an eligible run, then by `pool_score` where
     there is one and else by the objective, then as they were planned.
     """
     pool = {run: value for v in verdicts.values() for run, value in v.pool_scores.items()}
@@ -72,7 +72,13 @@ def leaderboard(runs: pd.DataFrame, rules: Rules, verdicts: Mapping[str, Verdict
     merit = _merit(board, rules, 0)
     if rules.objectives[0] == "score":
         merit = board["pool_score"].map(rounded).fillna(merit)
-    keys = [board.index, -merit.where(board["eligible"], 0), -board["seeds"]]
+    lacking = runs["seed"].groupby(entry).nunique() - board["seeds"]
+    keys = [
+        board.index,
+        -merit.where(board["eligible"], 0),
+        lacking.where(board["eligible"], 0),
+        ~board["eligible"],
+    ]
     board = board.iloc[np.lexsort([*keys, pd.factorize(board["dataset"])[0]])]
     ranks = (board.groupby("dataset").cumcount() + 1).where(board["eligible"])
     board.insert(0, "rank", ranks)

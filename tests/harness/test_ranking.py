@@ -103,3 +103,16 @@ def test_entries_tie_only_if_they_agree_for_every_seed():
         )
     )
     assert board["tied_with"].fillna(0).tolist() == [0, 1, 0]
+
+
+def test_an_entry_gains_nothing_from_having_been_given_more_seeds():
+    repeated = [record("repeated", seed, silhouette=0.2) for seed in range(3)]
+    fragile = [record("fragile", seed, status="failed") for seed in (1, 2)]
+    _, board = rank(
+        record("broken", status="failed"),
+        *repeated,
+        record("fragile", silhouette=0.9),
+        *fragile,
+        record("once", silhouette=0.5),
+    )
+    assert list(board["algorithm"]) == ["once", "repeated", "fragile", "broken"]
