@@ -62,20 +62,20 @@ def compose(overrides: Sequence[str], folder: Path, saved: Path | None, given: T
             if key not in known or (key == "k" and value != "auto"):
                 changes.append((key, value))
 
-    inline = {key.partition(".")[0] for key, _ in changes if key.endswith(_DEFINING)}
+    inline = {key.rpartition(".")[0] for key, _ in changes if key.endswith(_DEFINING)}
     sections, folders = _sections(tree, files, inline)
     for name in folders:
         folders[name] += [*(preset.parent for preset in presets), folder]
     for key, value in changes:
-        name, _, parameter = key.partition(".")
+        name, _, parameter = key.rpartition(".")  # A name may hold dots, as a file's may.
         if key == "k":
             for algorithm in as_list(tree["algorithm"]):
                 sections[algorithm].pop("k", None)
                 sections[algorithm].pop("n_clusters", None)
-        elif name in sections and parameter:
+        elif name in sections:
             sections[name][parameter] = value
-        elif not parameter or not (name in inline or any(name in f for f in files.values())):
-            alike = get_close_matches(name, sections) if parameter else []
+        elif not (name in inline or any(name in f for f in files.values())):
+            alike = get_close_matches(name, sections)
             near = [f"{option}.{parameter}" for option in alike]
             near += [f"{option}.{key}" for option in sections if key in sections[option]]
             raise unknown("key", key, [*known, *near, "experiment"])

@@ -146,3 +146,11 @@ def test_columns_may_be_given_as_numpy_and_pandas_values():
 def test_an_empty_list_of_files_is_not_the_default_dataset():
     with pytest.raises(UserError, match="empty"):
         run([])
+
+
+def test_an_option_may_have_a_dot_in_its_name():
+    write("conf/algorithm/birch.v2.yaml", "_target_: sklearn.cluster.Birch\nthreshold: 0.5")
+    first = settings("algorithm=birch.v2", "birch.v2.threshold=0.2")
+    write("saved.yaml", first.config)
+    for found in first, settings(config="saved.yaml"):
+        assert found.algorithms[0].axes == {"threshold": (0.2,)}
