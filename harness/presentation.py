@@ -37,7 +37,8 @@ def print_standings(standings: Standings) -> None:
     if len(standings.datasets) > _IN_FULL:
         firsts = standings.board.drop_duplicates("dataset")
         columns = [name for name in shown_columns(firsts, summary.rules) if name != "rank"]
-        winners = firsts.loc[firsts["eligible"], ["dataset", *columns, "evidence"]]
+        columns += ["evidence"] if (firsts["evidence"] != "").any() else []
+        winners = firsts.loc[firsts["eligible"], ["dataset", *columns]]
         _print_board(winners, "Each dataset's winner", summary.rules)
         for name in firsts.loc[~firsts["eligible"], "dataset"]:
             paragraph(_no_winner(name))
@@ -112,8 +113,10 @@ def trust_lines(trust: dict[str, Any], winner: str | None) -> list[str]:
 def _caveats(standings: Standings) -> list[str]:
     runs, tracks = standings.runs, set(standings.board["track"])
     lines = [f"Left out: {problem}" for problem in standings.summary.unreadable]
-    if (seeds := runs["seed"].nunique()) > 1:
-        lines.append(f"Metrics are means over {seeds} seeds; params and clusters are the first's.")
+    if standings.board["pool_score"].notna().any():
+        lines.append("score judges a run alone; pool_score also weighs the other entries' support.")
+    if (standings.board["seeds"] > 1).any():
+        lines.append("Metrics are means over the seeds; params and clusters are the first seed's.")
     if TRACKS[2] in tracks:
         lines.append("This ranking used the labels: it is an upper bound, not a label-free result.")
     if TRACKS[1] in tracks:

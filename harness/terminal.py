@@ -45,7 +45,12 @@ def paragraph(text: str) -> None:
     say(textwrap.fill(text, width, subsequent_indent="  ", break_on_hyphens=False))
 
 
-def print_table(frame: "pd.DataFrame", title: str | None = None, spare: Sequence[str] = ()) -> None:
+def print_table(
+    frame: "pd.DataFrame",
+    title: str | None = None,
+    spare: Sequence[str] = (),
+    shown: Callable[[object], str] = cell,
+) -> None:
     """Print a table. Numbers are never cut short; in a pipe nothing is wrapped or left out.
 
     In a narrow terminal, headers break at underscores and text at spaces. If that is not enough,
@@ -58,7 +63,7 @@ def print_table(frame: "pd.DataFrame", title: str | None = None, spare: Sequence
 
     room = _width()
     columns = [
-        _Column(printable(str(name)), [printable(cell(v)) for v in values], values.dtype.kind)
+        _Column(printable(str(name)), [printable(shown(v)) for v in values], values.dtype.kind)
         for name, values in frame.items()
     ]
     tight = sum(column.widest(str.splitlines) + 2 for column in columns) - 2 > room

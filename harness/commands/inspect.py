@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.exploration import STRONG, Exploration, explore
 from clusterboard.harness.data.options import from_arguments
 from clusterboard.harness.data.reading import read_dataset, summary_lines
-from clusterboard.harness.terminal import print_table, say
+from clusterboard.harness.terminal import cell, paragraph, print_table, say
 
 _PAIRS_SHOWN = 25
 _VARIANCE_SHOWN = 0.95
@@ -39,17 +40,25 @@ def _document(dataset: Dataset, figures: Exploration) -> dict[str, Any]:
 
 def _show(dataset: Dataset, figures: Exploration) -> None:
     for line in summary_lines(dataset):
-        say(line)
+        paragraph(line)
     columns = pd.DataFrame(dataset.reading["columns"])[["name", "role", "reason"]]
     columns.insert(0, "position", columns.index + 1)
-    print_table(columns, "Columns")
-    print_table(figures.statistics, "Features (outliers lie more than 1.5 IQR beyond a quartile)")
-    say(f"Duplicate rows: {figures.duplicates:,}")
+    print_table(columns, "\nColumns")
+    title = "\nFeatures (outliers lie more than 1.5 IQR beyond a quartile)"
+    print_table(figures.statistics, title, ("q1", "q3", "mean", "sd"), _measurement)
+    say(f"\nDuplicate rows: {figures.duplicates:,}")
     if len(figures.correlated):
-        title = f"The most strongly correlated pairs (|r| ≥ {STRONG})"
+        title = f"\nThe most strongly correlated pairs (|r| ≥ {STRONG})"
         print_table(figures.correlated.head(_PAIRS_SHOWN), title)
     else:
         say(f"No pair of features has |r| ≥ {STRONG}.")
     needed = int((figures.pca["cumulative"] < _VARIANCE_SHOWN).sum()) + 1
-    title = f"Principal components of the standardised features, up to {_VARIANCE_SHOWN:.0%}"
+    title = f"\nPrincipal components of the standardised features, up to {_VARIANCE_SHOWN:.0%}"
     print_table(figures.pca.head(needed), title)
+
+
+def _measurement(value: object) -> str:
+    """Features come in any units, so four digits count, or all those before the point."""
+    if not isinstance(value, float) or math.isnan(value):
+        return cell(value)
+    return f"{value:.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from rich.cells import cell_len
 
+from clusterboard.harness.cli import main
 from clusterboard.harness.presentation import trust_lines
 from clusterboard.harness.terminal import paragraph, print_table
 
@@ -59,3 +60,11 @@ def test_trust_is_worded_briefly():
         "The winner's clusters have a stability of 1.00 (0.75 or more is stable).",
         "Preferred k: 2 by dunn, elbow; 5 by score",
     ]
+
+
+def test_inspect_fits_80_columns_and_keeps_the_digits_of_any_unit(terminal, tmp_path):
+    table = pd.DataFrame({"income": [1200.5, 30000.5, 112151.25], "dose": [1.5e-6, 2e-6, 7e-6]})
+    table.to_csv(tmp_path / "t.csv", index=False)
+    out = terminal(80, main, ["inspect", str(tmp_path / "t.csv")])
+    assert max(map(cell_len, out.splitlines())) <= 80
+    assert {"112151", "1.5e-06"} <= set(out.split())
