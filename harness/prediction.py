@@ -38,15 +38,21 @@ class Predictor:
         return labels
 
     def memberships(self, X: Floats) -> Floats | None:
-        """(n, k) for a fuzzy run."""
+        """For a fuzzy run, a column for each cluster. A centre that holds no row has none."""
         if self.spec.recipe["assign"] != "memberships" or self.fit.centres is None:
             return None
         from clusterboard.algorithms.fuzzy_cmeans import FuzzyCMeans
 
         model = FuzzyCMeans()
         model.m = self.spec.params.get("m", model.m)
-        model.cluster_centers_, model.n_features_in_ = self.fit.centres, self.fit.centres.shape[1]
+        model.cluster_centers_, model.n_features_in_ = self._centres, self._centres.shape[1]
         return model.predict_proba(self._prepared(X))
+
+    @property
+    def _centres(self) -> Floats:
+        """Those of the run's clusters; centres that merged or stayed empty come after them."""
+        assert self.fit.centres is not None
+        return self.fit.centres[: self.fit.labels.max() + 1]
 
     @cached_property
     def _bench(self) -> Workbench:
@@ -58,7 +64,7 @@ class Predictor:
     def _assign(self, rows: Floats) -> Ints:
         fit, rule = self.fit, self.spec.recipe["assign"]
         if rule in CENTRE_RULES and fit.centres is not None:
-            return nearest_centres(rows, fit.centres[: fit.labels.max() + 1], rule)
+            return nearest_centres(rows, self._centres, rule)
         from clusterboard.geometry.neighbours import nearest_rows
 
         fitted = self._bench.space(self.scaler, self.spec.params.get("pca")).X

@@ -7,6 +7,11 @@ import pytest
 from sklearn.datasets import make_blobs
 
 from clusterboard.harness import load
+from clusterboard.harness.config.resolve import named_scaler
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.findings import Fit
+from clusterboard.harness.prediction import Predictor
+from clusterboard.harness.records import RunSpec
 
 ALGORITHMS = "kmeans,kmedian,fcm,dbscan,mean_shift,gmm,agglomerative,hdbscan,spectral"
 
@@ -77,3 +82,13 @@ def test_a_scaler_comes_from_the_users_conf_and_never_from_the_store(cli, custom
     assert "has changed" in cli("predict", "customers.csv").err
     Path("conf/scaler/mine.yaml").unlink()
     assert "needs the scaler mine" in cli("predict", "customers.csv").err
+
+
+def test_merged_centres_are_one_cluster_with_one_membership():
+    X = np.array([[-1.0], [-1.1], [1.0]])
+    training = Dataset("data", X, ("x",), np.ones(1), np.ones(3, dtype=bool))
+    recipe = {"assign": "memberships"}
+    spec = RunSpec("", "data", "", "none", "fcm", 0, {"k": 3, "m": 2}, "label-free", None, recipe)
+    fit = Fit(np.array([0, 0, 1]), centres=np.array([[-1.0], [1.0], [-1.0]]))
+    predictor = Predictor(training, spec, fit, named_scaler("none", {}, None))
+    assert predictor.memberships(np.array([[-0.5]])).tolist() == [pytest.approx([0.9, 0.1])]
