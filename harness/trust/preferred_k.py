@@ -14,6 +14,8 @@ _SILENT_ON_K = ("wss", "between_total_ss", "coverage", "balance")
 def preferred_k(runs: pd.DataFrame) -> list[dict[str, Any]]:
     """For one dataset's runs: the k of each index's best eligible run, the smallest in a tie."""
     eligible = runs[runs["eligible"].astype(bool)]
+    if eligible["n_clusters"].nunique() < 2:  # Without a choice there is no preference.
+        return []
     found = []
     for name, metric in METRICS.items():
         ranks = metric.kind == "internal" and metric.direction and name not in _SILENT_ON_K

@@ -61,3 +61,8 @@ def test_the_elbow_finds_the_number_of_blobs(k):
     between = 1 - wss / ((X - X.mean(axis=0)) ** 2).sum()
     runs = pd.DataFrame({"n_clusters": ks, "wss": wss, "between_total_ss": between})
     assert preferred_k(runs.assign(eligible=True, coverage=1.0)) == [{"index": "elbow", "k": k}]
+
+
+def test_one_k_alone_is_not_a_preference():
+    runs = pd.DataFrame({"eligible": [True, False], "n_clusters": [2, 3], "dunn": [0.1, 0.2]})
+    assert preferred_k(runs) == []
