@@ -136,10 +136,15 @@ def _caveats(standings: Standings) -> list[str]:
     return lines
 
 
-def _readable(table: pd.DataFrame) -> pd.DataFrame:
+def for_people(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with whole counts, and with parameters as `k=3 m=2` in place of JSON."""
     if "params" in table:
         table = table.assign(params=table["params"].map(_settings))
-    return with_whole_numbers(table).rename(columns={"n_clusters": "clusters", "tied_with": "tied"})
+    return with_whole_numbers(table)
+
+
+def _readable(table: pd.DataFrame) -> pd.DataFrame:
+    return for_people(table).rename(columns={"n_clusters": "clusters", "tied_with": "tied"})
 
 
 def _settings(params: str) -> str:

@@ -11,8 +11,7 @@ from clusterboard.harness.data.table import counted
 from clusterboard.harness.errors import UserError, unknown
 from clusterboard.harness.exports import row_labels
 from clusterboard.harness.findings import Findings
-from clusterboard.harness.presentation import shown_columns
-from clusterboard.harness.ranking import with_whole_numbers
+from clusterboard.harness.presentation import for_people, shown_columns
 from clusterboard.harness.standings import Standings
 
 
@@ -95,4 +94,4 @@ class Result:
 
     def _shown(self) -> pd.DataFrame:
         columns = shown_columns(self.leaderboard, self._standings.summary.rules)
-        return with_whole_numbers(self.leaderboard[["dataset", *columns]])
+        return for_people(self.leaderboard[["dataset", *columns]])

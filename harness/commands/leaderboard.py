@@ -3,7 +3,7 @@
 import argparse
 
 from clusterboard.harness.formats import render
-from clusterboard.harness.presentation import print_standings, shown_columns
+from clusterboard.harness.presentation import for_people, print_standings, shown_columns
 from clusterboard.harness.ranking import with_whole_numbers
 from clusterboard.harness.records import TRACKS
 from clusterboard.harness.standings import load_standings
@@ -23,6 +23,6 @@ def execute(args: argparse.Namespace) -> int:
         note("This ranking used the labels: it is an upper bound, not a label-free result.")
     if args.format in ("markdown", "latex"):
         shown = shown_columns(board, standings.summary.rules)
-        board = board[["dataset", *shown, "track", "evidence", "reason"]]
+        board = for_people(board[["dataset", *shown, "track", "evidence", "reason"]])
     say(render(with_whole_numbers(board), args.format).rstrip("\n"))
     return 0

@@ -86,7 +86,9 @@ def test_a_name_grows_by_the_missing_runs_only(cli):
     assert "Did you mean 'silhouette'" in cli("leaderboard", "--by", "silhuette").err
     assert "Did you mean 'grown'" in cli("leaderboard", "grwn").err
     assert json.loads(cli("leaderboard", "--format", "json").out)[0]["rank"] == 1
-    assert "\\toprule" in cli("leaderboard", "--format", "latex").out
+    latex = cli("leaderboard", "--format", "latex").out
+    assert "\\toprule" in latex
+    assert " n\\_init=10 &" in latex
 
     limited = cli(*base, "k=2,3,8", "n_clusters=[4,7]")
     assert (limited.code, "Fitted 0 runs" in limited.err) == (0, True)
