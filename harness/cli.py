@@ -59,6 +59,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         parser.add_argument("--config-dir", metavar="DIR", help="your options (default: conf/)")
     if argv[:1] == ["--tracking-uri"] and len(argv) > 2:
         argv = [argv[2], *argv[:2], *argv[3:]]
+    elif len(argv) > 1 and argv[0].startswith("--tracking-uri="):
+        argv = [argv[1], argv[0], *argv[2:]]
     if not argv or argv[0].startswith("-"):
         return top.parse_args(argv or ["--help"])
     if argv[0] not in parsers:

@@ -67,6 +67,11 @@ def resolve(request: Request) -> Settings:
     reading = {key: value for key, value in tree["read"].items() if value is not None}
     sources = [Source(None, Path(str(path)), reading) for path in as_list(tree["data"])]
     sources += [Source(None, table, reading) for table in tables]
+    if saved and not sources and not as_list(tree["dataset"]):
+        raise UserError(
+            f"{saved} names no data, since its table came from Python. Give the table again, as a "
+            f"file or with run(table, config={str(saved)!r})."
+        )
     if reading and not sources:
         raise UserError(f"--{next(iter(reading))} says how to read a file, but none was given.")
     for name in as_list(tree["dataset"]):

@@ -154,3 +154,16 @@ def test_an_option_may_have_a_dot_in_its_name():
     write("saved.yaml", first.config)
     for found in first, settings(config="saved.yaml"):
         assert found.algorithms[0].axes == {"threshold": (0.2,)}
+
+
+def test_the_config_of_a_table_in_memory_asks_for_the_table():
+    table = np.eye(3)
+    write("saved.yaml", settings(data=[table], reading={"label": 3}).config)
+    with pytest.raises(UserError, match="Give the table again"):
+        settings(config="saved.yaml")
+    assert settings(data=[table], config="saved.yaml").sources[0].reading == {"label": 3}
+
+
+@pytest.mark.parametrize("option", [["--tracking-uri", "u"], ["--tracking-uri=u"]])
+def test_the_store_may_be_named_before_the_command(cli, option):
+    assert "kmeans" in cli(*option, "list").out
