@@ -96,7 +96,7 @@ def read_content(path: Path) -> Content:
 
 
 def _from_array(source: Any, kind: str) -> Table:
-    array = np.asarray(source)
+    array = np.asanyarray(source)  # A masked array keeps its gaps.
     if array.ndim == 0:
         raise UserError(
             f"Cannot read a {type(source).__name__}. Give a DataFrame or a dense array."

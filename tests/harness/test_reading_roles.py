@@ -203,3 +203,8 @@ def test_a_column_whose_squares_vanish_is_refused(file):
     with pytest.raises(UserError, match=r"'x' lie within 1e-150"):
         read_dataset(file({"x": X * 1e-200, "y": Y}), ReadOptions())
     assert read_dataset(file({"x": X * 1e-140, "y": Y}), ReadOptions()).X.shape == (N, 2)
+
+
+def test_a_masked_value_is_missing():
+    masked = np.ma.masked_equal([[1, 5], [-999, 6], [4, 9]], -999)
+    assert read_dataset(masked, ReadOptions()).X[:, 0].tolist() == [1, 2.5, 4]
