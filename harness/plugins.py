@@ -33,9 +33,11 @@ class Target:
                 return resolve_name(self.path)
             return getattr(_run_sources(module, tuple(self.sources.items())), attribute)
         except Exception as error:
+            remedy = "Check its name and its code."
+            if isinstance(error, ModuleNotFoundError):
+                remedy = "Install that package, or put its .py file beside the YAML file."
             raise UserError(
-                f"Cannot load _target_ {self.path!r}: {type(error).__name__}: {error}. "
-                "Install its package, or put its .py file beside the YAML file."
+                f"Cannot load _target_ {self.path!r}: {type(error).__name__}: {error}. {remedy}"
             ) from error
 
     def code(self) -> str:

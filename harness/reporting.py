@@ -1,16 +1,19 @@
 """Gathering the report's figures from the workers."""
 
 from concurrent.futures import Future
+from dataclasses import replace
 
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.execute.executor import Call, Executor, TaskFailed
 from clusterboard.harness.exports import repeat_command
+from clusterboard.harness.figures.entries import leaders
 from clusterboard.harness.figures.picture import Picture
 from clusterboard.harness.standings import Standings
 from clusterboard.harness.terminal import note
 
 _ILLUSTRATED = 3
 """With more datasets than this, the report shows their comparison instead of their figures."""
+_LARGE = 200_000
 
 
 class Reporter:
@@ -25,9 +28,12 @@ class Reporter:
 
     def draw_results(self, standings: Standings) -> None:
         """Share out the figures of the runs."""
-        parts = min(self._executor.slots(), 4)
         for name, futures in self._pictures.items():
             findings = standings.findings(name)
+            # Figures show each algorithm's first entry only, and each part gets a copy of those.
+            fits = {entry["run_id"]: findings.fits[entry["run_id"]] for entry in leaders(findings)}
+            findings = replace(findings, fits=fits, plots={})
+            parts = min(self._executor.slots(), 4) if len(findings.dataset.X) < _LARGE else 1
             # The workers hold the dataset already.
             content = {key: value for key, value in vars(findings).items() if key != "dataset"}
             for part in range(parts):

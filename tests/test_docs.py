@@ -18,7 +18,7 @@ def snippets(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", filter(snippets, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(snippets, PAGES)), ids=lambda page: page.name)
 def test_a_pages_snippets_run_in_order_in_an_empty_folder(project, page):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     for language, code in snippets(page):

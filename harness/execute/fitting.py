@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clusterboard.algorithms.base import Clusterer, Unsuitable
 from clusterboard.geometry.arrays import Floats, Ints
@@ -108,8 +109,8 @@ def _distinct_rows(space: Space) -> int:
     return len(np.unique((space.X + 0.0).view(f"V{8 * space.X.shape[1]}")))
 
 
-def _nearest_sampled(space: Space, size: int) -> Ints:
-    return nearest_rows(sample(space, size).space.X, space.X)[0]
+def _nearest_sampled(space: Space, size: int) -> NDArray[np.int32]:
+    return nearest_rows(sample(space, size).space.X, space.X)[0].astype(np.int32)
 
 
 def _landmarks(

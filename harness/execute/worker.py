@@ -48,6 +48,7 @@ def serve() -> None:
             result = None, f"{type(error).__name__}: {error}"
         calling = False
         reply(result)
+        del call, new, result
 
 
 def _reply(replies: BinaryIO, value: object) -> None:

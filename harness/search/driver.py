@@ -70,7 +70,8 @@ class Driver:
             tuning = Tuning(search, self._settings)
             yield _Batch(search, tuning.ask(), records, tuning)
         else:
-            yield from (_Batch(search, specs, records) for specs in grid_batches(search))
+            rows = len(self._datasets[search.dataset].X)
+            yield from (_Batch(search, specs, records) for specs in grid_batches(search, rows))
 
     def _fill(self, batches: Iterator[_Batch]) -> bool:
         """Start batches until the window is full. Returns whether any task is running."""

@@ -8,11 +8,16 @@ from clusterboard.harness.records import RunSpec
 from clusterboard.harness.search.plan import Search
 
 
-def grid_batches(search: Search) -> Iterator[list[RunSpec]]:
+_MOST_LABELS = 6_000_000
+"""What one batch may hold, which bounds a worker's memory on a large table."""
+
+
+def grid_batches(search: Search, rows: int = 1) -> Iterator[list[RunSpec]]:
     """Batches of about equal size. k and eps vary fastest, since their runs share the most."""
     names = sorted(search.axes, key=lambda name: (name in ("k", "eps"), name))
     axes = [axis for name in names if isinstance(axis := search.axes[name], tuple)]
     specs = (search.spec(dict(zip(names, point, strict=True))) for point in product(*axes))
-    size = math.ceil(search.size / math.ceil(search.size / search.algorithm.batch))
+    most = max(1, min(search.algorithm.batch, _MOST_LABELS // rows))
+    size = math.ceil(search.size / math.ceil(search.size / most))
     while batch := list(islice(specs, size)):
         yield batch
