@@ -13,7 +13,17 @@ from clusterboard.metrics.score_sketch import WAVES, Sketch
 from clusterboard.metrics.sizes import cluster_sizes
 
 MOST_CLUSTERS = 128
-"""Smaller clusters than these count as noise, which bounds the cost."""
+"""Clusters beyond this many of the largest count as noise, which bounds the cost."""
+
+# One weak or mixed cluster among fifty vanishes in an average, so these extremes are traits too.
+_LEAST = ("size", "fisher_gap", "fisher_dip_significance", "smooth_excess_rows", "fine_excess_rows")
+_MOST = (
+    "first_dip_significance",
+    "first_split",
+    "fine_hidden_significance",
+    "smooth_hidden_significance",
+    "contact",
+)
 
 
 class Traits(NamedTuple):
@@ -43,6 +53,8 @@ def describe(sketch: Sketch, all_labels: Ints) -> Traits | None:
         "coverage": sizes.sum() / len(labels),
         "noise": np.sqrt(1 - sizes.sum() / len(labels)),
     }
+    whole |= {f"least_{name}": clusters[name].min() for name in _LEAST}
+    whole |= {f"most_{name}": clusters[name].max() for name in _MOST}
     return Traits(clusters, whole, shares)
 
 

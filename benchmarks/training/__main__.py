@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from benchmarks.training.descent import descend
 from benchmarks.training.examples import Described, described_pool, example, scales
 
-DATASETS = 3200
+DATASETS = 3500
 NETWORKS = 4
 
 

@@ -145,3 +145,13 @@ def diluted(rng: Generator, n: int) -> Labelled:
     noise = cloud(rng, len(X), int(log_uniform(rng, 1, 6)), rng.choice(["box", "normal"]))
     X = np.hstack([X, noise])
     return X * np.exp(3 * rng.normal(size=X.shape[1])), references
+
+
+def unbalanced(rng: Generator, n: int) -> Labelled:
+    """A few large clusters and some far smaller ones, all well apart."""
+    d, large, small = int(rng.choice([2, 2, 3, 6])), rng.integers(2, 5), rng.integers(1, 7)
+    sizes = np.repeat([n, max(15, int(n * log_uniform(rng, 0.03, 0.3)))], [large, small]) // 2 + 8
+    spreads = np.repeat([1, log_uniform(rng, 0.4, 2.5)], [large, small])
+    centres = _place(rng, [spread * np.eye(d) for spread in spreads], rng.uniform(5, 10), 0.4)
+    parts = zip(sizes, spreads, centres, strict=True)
+    return stack([spread * cloud(rng, size, d, "normal") + at for size, spread, at in parts])

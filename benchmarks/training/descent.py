@@ -10,14 +10,14 @@ from scipy.special import softmax
 from clusterboard.geometry.arrays import Floats
 from clusterboard.metrics.score_network import POWERS, Inputs, Weights, forward, harmonic_mean
 
-WIDTHS = (32, 16, 32)
-EPOCHS = 20
+WIDTHS = (48, 24, 48)
+EPOCHS = 40
 POOLS_PER_STEP = 4
 RATE = 4e-3
 DECAY = 0.05
 TEMPERATURE = 0.04
 """Runs whose ARI is within a few of these of the pool's best count as good picks."""
-RANKING = 0.03
+RANKING = 0.06
 """The weight of picking well, against that of estimating well."""
 
 

@@ -27,15 +27,28 @@ FAMILIES = (
     *[clouds.many_clouds, clouds.wide_clouds] * 2,
     clouds.twin_clouds,
     clouds.lattice,
-    *[shapes.scene] * 5,
+    *[shapes.scene] * 4,
+    clouds.unbalanced,
     *[shapes.interlaced] * 3,
     shapes.contrasts,
-    *[tables.factor_table] * 5,
+    *[tables.factor_table] * 4,
+    clouds.diluted,
     *[tables.segment_table, tables.pattern_table, tables.graded_table] * 2,
     clouds.streaks,
     clouds.diluted,
 )
-"""Seeds take these in turn."""
+"""The first seeds take these in turn."""
+HARDER = (
+    *[shapes.drawn] * 3,
+    *[shapes.interlaced] * 2,
+    shapes.scene,
+    shapes.tiles,
+    shapes.cradle,
+    clouds.diluted,
+    tables.graded_table,
+)
+"""The seeds from `HARDER_FROM` on take these, which need more examples."""
+HARDER_FROM = 80 * len(FAMILIES)
 
 
 @cache
@@ -46,7 +59,8 @@ def _settings() -> Settings:
 def generate(seed: int) -> Workbench:
     """The dataset of one seed."""
     rng = np.random.default_rng(seed)
-    family = FAMILIES[seed % len(FAMILIES)]
+    families = FAMILIES if seed < HARDER_FROM else HARDER
+    family = families[seed % len(families)]
     most = 6000 if rng.random() < 0.15 else 1500
     X, references = family(rng, int(clouds.log_uniform(rng, most / 12, most)))
     order = rng.permutation(len(X))

@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 from benchmarks.training.clouds import (
     Labelled,
     cloud,
+    few_clouds,
     log_uniform,
     rotation,
     split_rows,
@@ -129,3 +130,45 @@ def contrasts(rng: Generator, n: int) -> Labelled:
         ):
             parts.append(centre + spread * cloud(rng, sizes[len(parts) + 1], d, "normal"))
     return stack([wide, *parts])
+
+
+def tiles(rng: Generator, n: int) -> Labelled:
+    """Slabs or discs side by side, with narrow gaps and a density that slopes across each."""
+    k, kind, slope = int(rng.integers(2, 6)), rng.choice(["box", "ball"]), rng.uniform(0, 1)
+    gap, height = log_uniform(rng, 1, 4), log_uniform(rng, 0.7, 3)
+    parts, edge = [], 0.0
+    for size in split_rows(rng, max(n, 100 * k), k, 0.3):
+        rows = cloud(rng, 10 * size, 2, kind)
+        odds = np.exp(slope * rows @ rotation(rng, 2)[0])
+        rows = rows[rng.choice(len(rows), size, replace=False, p=odds / odds.sum())] * [1, height]
+        step = gap * _spacing(rows) * (1 if kind == "box" else rng.uniform(0, 0.7))
+        parts.append(rows + np.array([edge + step - rows[:, 0].min(), 0]))
+        edge = parts[-1][:, 0].max()
+    return stack(parts)
+
+
+def cradle(rng: Generator, n: int) -> Labelled:
+    """A thick arc that nearly touches what it curves around: another arc, or some clouds."""
+    sizes = split_rows(rng, max(n, 200), 2, 0.3)
+    kind, span = rng.choice(["normal", "ball"]), rng.uniform(2, 3.6)
+    width = rng.uniform(0.06, 0.13) * (1.3 if kind == "ball" else 1)
+    arcs = [
+        _circle(np.pi / 2 + span * (_along(rng, size) - 0.5)) + width * cloud(rng, size, 2, kind)
+        for size in sizes
+    ]
+    if rng.random() < 0.4:
+        return stack([arcs[0], np.array([1, rng.uniform(0.3, 0.6)]) - arcs[1]])
+    count = int(rng.integers(1, 3))
+    spread = (1 - 2 * width) / (2 * count + rng.uniform(0.1, 1.2))
+    centres = (np.arange(count) - (count - 1) / 2)[:, None] * [4.3 * spread, 0]
+    inner = [at + spread * cloud(rng, sizes[1] // count + 20, 2, kind) for at in centres]
+    return stack([arcs[0], *inner])
+
+
+def drawn(rng: Generator, n: int) -> Labelled:
+    """Shapes whose rows are evenly spaced, as if plotted one by one or read from an image."""
+    family = [scene, scene, tiles, cradle, cradle, few_clouds][rng.integers(6)]
+    X, (labels,) = family(rng, 3 * min(n, 1200))
+    X = X / (_spacing(X) * rng.uniform(0.8, 1.6))
+    cells, kept = np.unique(np.round(X), axis=0, return_index=True)
+    return cells + rng.uniform(0, 0.25) * rng.normal(size=cells.shape), [labels[kept]]

@@ -4,7 +4,7 @@ import numpy as np
 
 from clusterboard.geometry.arrays import Floats, Ints
 
-MISCOUNT = 0.15
+MISCOUNT = 0.1
 """ARI barely notices a small cluster too many or too few, but a reader of the result does."""
 
 
@@ -27,7 +27,8 @@ def targets(labels: Ints, truth: Ints) -> Floats:
     """Cohesion, lowered for classes with no cluster, and separation, for clusters to spare."""
     table = _contingency(labels, truth)
     found = len(np.unique(table[table.any(axis=1)].argmax(axis=1)))
-    missed = 1 - found / np.array(table.shape[::-1])
+    surplus = np.array(table.shape[::-1]) - found
+    missed = surplus / (surplus + found) + surplus / (surplus + 2)
     return np.asarray(wallace(labels, truth).clip(0, 1) * (1 - MISCOUNT * missed))
 
 

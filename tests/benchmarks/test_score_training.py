@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.training.__main__ import model_text
 from benchmarks.training.descent import descend, initial_weights, loss_and_gradient
 from benchmarks.training.examples import described_pool, example, scales
-from benchmarks.training.pools import FAMILIES, generate
+from benchmarks.training.pools import FAMILIES, HARDER, HARDER_FROM, generate
 from benchmarks.training.targets import targets, wallace
 from clusterboard.metrics.score import model
 from clusterboard.metrics.score_network import harmonic_mean
@@ -24,7 +24,7 @@ def examples(pools):
 
 
 def test_generators_are_seeded():
-    for seed in range(len(FAMILIES)):
+    for seed in range(HARDER_FROM - len(FAMILIES), HARDER_FROM + len(HARDER)):
         dataset = generate(seed).dataset
         assert np.isfinite(dataset.X).all()
         assert dataset.references[0].max() >= 1
@@ -43,7 +43,7 @@ def test_the_harmonic_mean_of_the_wallace_coefficients_is_the_ari():
 def test_a_spare_cluster_costs_more_than_its_pairs():
     truth = np.repeat([0, 1], 500)
     assert targets(truth, truth) == pytest.approx([1, 1])
-    assert targets(np.append(truth[:-1], 2), truth) == pytest.approx([1, 0.95], abs=0.005)
+    assert targets(np.append(truth[:-1], 2), truth) == pytest.approx([1, 0.93], abs=0.005)
 
 
 def test_the_gradient_matches_finite_differences(examples):
