@@ -9,6 +9,7 @@ from benchmarks.timing import Row
 
 _SWEEP = ["dataset=blobs", "blobs.rows=200", "blobs.seed=range(0,20)", "scaler=standard,minmax"]
 _SWEEP += ["algorithm=agglomerative,dbscan,kmedian", "k=range(2,32)", "kmedian.n_init=1"]
+_SWEEP += ["agglomerative.linkage=ward,average,complete,single"]
 _SWEEP += ["dbscan.eps=range(0.01,1.005,0.01)", "trust=false", "--name", "many"]
 
 

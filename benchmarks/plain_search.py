@@ -1,5 +1,6 @@
 """Fetches an experiment's runs in one request, and writes when each ended to ends.txt."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -7,6 +8,7 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
 from mlflow import MlflowClient
 
+gc.disable()  # The collector would take a third of the time.
 client = MlflowClient("sqlite:///mlruns/mlflow.db")
 experiment = client.get_experiment_by_name("many")
 assert experiment
