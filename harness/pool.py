@@ -20,7 +20,7 @@ def pool_scores(entries: pd.DataFrame, labels: list[Ints]) -> Floats:
     """
     scores = entries["score"].to_numpy(dtype=np.float64)
     if np.isnan(scores).all():
-        return scores
+        return np.asarray(scores)
     votes = np.nan_to_num(np.exp((scores - np.nanmax(scores)) / _CLOSE))
     n = len(labels[0])
     rows = np.random.default_rng(0).choice(n, min(n, _ROWS), replace=False)

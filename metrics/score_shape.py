@@ -36,7 +36,7 @@ def shape_traits(points: Floats, labels: Ints, sizes: Ints) -> dict[str, Floats]
     def gain(volumes: Floats) -> Floats:
         """Log likelihood per row over that of one Gaussian, less the cost of the label."""
         whole = np.linalg.slogdet(total + ridge * np.eye(d))[1]
-        return np.arcsinh((whole - volumes) / 2 - surprise)
+        return np.asarray(np.arcsinh((whole - volumes) / 2 - surprise))
 
     traits = {
         "spread": np.log(spread / total.trace()),

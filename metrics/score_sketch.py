@@ -119,7 +119,7 @@ def _leading_components(X: Floats) -> Floats:
         return X
     values, vectors = np.linalg.eigh(X.T @ X if d <= n else X @ X.T)
     values, vectors = values[-DIMENSIONS:], vectors[:, -DIMENSIONS:]
-    return X @ vectors if d <= n else vectors * np.sqrt(np.maximum(values, 0))
+    return np.asarray(X @ vectors if d <= n else vectors * np.sqrt(np.maximum(values, 0)))
 
 
 def _random_walk(neighbours: Ints) -> sparse.csr_array:
