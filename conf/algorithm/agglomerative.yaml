@@ -2,4 +2,4 @@ _about_: Hierarchical clustering, with one tree for every k
 _target_: clusterboard.algorithms.Agglomerative
 _batch_: 24
 max_rows: 10000
-linkage: [ward, average, single]
+linkage: [ward, average, complete, single]
