@@ -78,8 +78,6 @@ def _compilation() -> Row:
         cold, warm = (
             clusterboard(folder, "run", "--tracking-uri", store, **cache) for store in ("a", "b")
         )
-        clusterboard(
-            folder, "run", "--tracking-uri", "c"
-        )  # Fills the usual cache.
+        clusterboard(folder, "run", "--tracking-uri", "c")  # Fills the usual cache.
     remark = f"compiling takes {cold.seconds - warm.seconds:.0f} s, once for each installation"
     return Row("Default sweep of WDBC", warm.seconds, "the first time", cold.seconds, None, remark)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 MOST_BY_DEFAULT = 8
 """More workers than this outrun the one process that logs; further cores go to their kernels."""
-_SHORT_SECONDS, _SMALL_CELLS = 4.0, 50_000
+_SHORT_SECONDS, _SMALL_CELLS = 7.0, 50_000
 
 
 class LocalExecutor:

@@ -7,7 +7,6 @@ from itertools import islice, product
 from clusterboard.harness.records import RunSpec
 from clusterboard.harness.search.plan import Search
 
-
 _MOST_LABELS = 6_000_000
 """What one batch may hold, which bounds a worker's memory on a large table."""
 

@@ -1,17 +1,18 @@
 """What a SQLite store needs beyond MLflow's client: a safe birth, and care after a move."""
 
-import shutil
 import sqlite3
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
 from sqlalchemy import event
 
 from clusterboard.harness.tracking.location import FORMAT_TAG, Location, check_format, sqlite_at
+from clusterboard.harness.writing import write_files
 
 _OURS = "SELECT experiment_id, value FROM experiment_tags WHERE key = ?"
 _LOCATIONS = (("runs", "artifact_uri"), ("experiments", "artifact_location"))
@@ -56,16 +57,29 @@ def _relax(connection: sqlite3.Connection, _: object) -> None:
 def _create(path: Path) -> None:
     """MLflow's migrations are not atomic, so the file gets its name only once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory() as scratch:
-        if path.exists():
-            return
-        draft = Path(scratch) / path.name
+    with FileLock(f"{path}.lock"):
+        if not path.exists():
+            for stale in ("-wal", "-shm"):
+                Path(f"{path}{stale}").unlink(missing_ok=True)
+            write_files(path.parent, {path.name: _empty_store()})
+
+
+def _empty_store() -> bytes:
+    """A migrated database. The migrations are slow, so it is cached like the compiled kernels."""
+    cached = Path(__file__).with_name("__pycache__") / f"mlflow-{mlflow.__version__}.db"
+    if cached.is_file():
+        return cached.read_bytes()
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = Path(scratch) / "mlflow.db"
         with closing(sqlite3.connect(draft)) as database:
             database.execute("PRAGMA journal_mode = WAL")
-        disconnect(MlflowClient(sqlite_at(draft).uri))
-        for stale in ("-wal", "-shm"):
-            Path(f"{path}{stale}").unlink(missing_ok=True)
-        Path(shutil.copyfile(draft, f"{path}.new")).replace(path)
+            disconnect(MlflowClient(sqlite_at(draft).uri))
+            with database:  # The default experiment holds a path; MLflow makes it anew.
+                database.execute("DELETE FROM experiments")
+        content = draft.read_bytes()
+    with suppress(OSError):
+        write_files(cached.parent, {cached.name: content})
+    return content
 
 
 def _follow_move(database: sqlite3.Connection, experiment: int, artifacts: Path) -> None:

@@ -51,7 +51,7 @@ def test_a_killed_sweep_resumes_to_the_same_result(
     # A moment is an event and a delay, so that it falls in its stage on a machine of any speed.
     event, most_delay = {
         "starting": (lambda: len(sweep.family()) > 1, 1.0),
-        "creating": ((project / "mlruns/mlflow.db.lock").exists, 0.5),
+        "creating": ((project / "mlruns/mlflow.db.lock").exists, 0.02),
         "logging": (lambda: len(query(project, run_ids())) >= logged, 0.02),
         "publishing": (lambda: len(query(project, FINISHED)) == runs, 0.5),
     }[stage]
