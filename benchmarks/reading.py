@@ -17,8 +17,8 @@ from clusterboard.harness.data.reading import ReadOptions, read_dataset
 
 def rows() -> Iterator[Row]:
     """Roles, imputation and exact rounding are in our time; pandas only parses."""
-    yield _race("Read CSV, 1,000,000 × 10, all digits", _numbers(1_000_000, 10), target=1.5)
-    yield _race("Read CSV, 1,000,000 × 10, 4 decimals", _numbers(1_000_000, 10, 4), target=1.5)
+    yield _race("Read CSV, 1,000,000 × 10, all digits", _numbers(1_000_000, 10), target=1 / 1.5)
+    yield _race("Read CSV, 1,000,000 × 10, 4 decimals", _numbers(1_000_000, 10, 4), target=1 / 1.5)
 
 
 def other_shapes() -> Iterator[Row]:

@@ -1,6 +1,9 @@
 """`clusterboard compare`."""
 
 import argparse
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import pandas as pd
 
@@ -13,7 +16,7 @@ from clusterboard.harness.tracking.store import Store
 
 
 def execute(args: argparse.Namespace) -> int:
-    with Store(locate(args.tracking_uri)) as store:
+    with _no_collections(), Store(locate(args.tracking_uri)) as store:
         joined = [load_standings(store, name) for name in dict.fromkeys(args.names or [None])]
         runs = [one.runs.assign(experiment=one.experiment.name) for one in joined]
         boards = [one.board.assign(experiment=one.experiment.name) for one in joined]
@@ -31,3 +34,14 @@ def execute(args: argparse.Namespace) -> int:
     exports.save(folder, files)
     note(f"Tables and diagrams are in {folder / 'compare'}, and in MLflow's summary run.")
     return 0
+
+
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """Reading many runs makes millions of objects and hardly any garbage with cycles."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

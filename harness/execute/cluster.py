@@ -9,6 +9,7 @@ import threading
 import time
 import uuid
 import warnings
+from collections import deque
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -52,6 +53,8 @@ class ClusterExecutor:
         self._presence = self._client.submit(int, key=self._sweep)
         self._datasets: dict[str, Any] = {}
         self._tasks: set[Any] = set()
+        self._waiting: deque[tuple[_Work, Future[Any]]] = deque()
+        self._lock = threading.Lock()
         self._counted = self._slots = 0
         if not self._client.nthreads():
             note(f"Waiting for a worker to join {self._address}.")
@@ -65,7 +68,8 @@ class ClusterExecutor:
                     self._datasets[dataset.name] = self._client.submit(
                         _Parcel.open, _Parcel(dataset), pure=False
                     )
-                self._send(work, future)
+            self._waiting.append((work, future))
+            self._start_waiting()
         except Exception as error:
             raise self._lost(error) from error
         return future
@@ -77,8 +81,17 @@ class ClusterExecutor:
         return max(self._slots, 1)
 
     def close(self) -> None:
+        with self._lock:
+            self._waiting.clear()
         self._client.close()
         self._log.setLevel(self._level)
+
+    def _start_waiting(self) -> None:
+        """Calls wait here until a thread is free: queued on a worker, they would end unevenly."""
+        with self._lock:
+            while self._waiting and len(self._tasks) < self.slots():
+                self._send(*self._waiting[0])
+                self._waiting.popleft()
 
     def _send(self, work: "_Work", future: Future[Any], lacking: str | None = None) -> None:
         """A task depends on the dataset only if it goes to a worker that is `lacking` it."""
@@ -106,6 +119,11 @@ class ClusterExecutor:
             future.set_exception(failure)
         else:
             future.set_result(value)
+        try:
+            self._start_waiting()
+        except Exception as error:
+            while self._waiting:
+                self._waiting.popleft()[1].set_exception(self._lost(error))
 
     def _lost(self, error: BaseException) -> UserError:
         return UserError(

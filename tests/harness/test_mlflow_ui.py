@@ -15,6 +15,7 @@ from tests.processes import (
     Started,
     fetch,
     free_port,
+    query,
     table,
     until,
 )
@@ -103,6 +104,14 @@ def test_the_leaderboard_is_sorted_and_its_runs_compare_and_open(page, ui):
     page.get_by_role("tab", name="Artifacts").click()
     page.get_by_text("pca.png", exact=True).click()
     until(lambda: page.locator("img[src^='blob:'], img[src^='data:']").evaluate_all(LOADED), 60)
+
+
+def test_the_report_works_inside_the_artifact_view(page, ui):
+    (summary,) = query(ui.folder, "SELECT run_uuid FROM runs WHERE name = 'summary'")
+    page.goto(f"{ui.address}/#/experiments/1/runs/{summary}/artifacts/report.html")
+    report = page.frame_locator("iframe").first
+    expect(report.get_by_role("heading", level=1)).to_contain_text("wins with")
+    until(lambda: report.locator("img").evaluate_all(LOADED), 30)
 
 
 def test_the_charts_draw(page, ui):

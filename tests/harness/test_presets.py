@@ -11,6 +11,7 @@ from clusterboard.harness import run
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.scaling import scale
 from clusterboard.harness.execute.workbench import principal_components
+from clusterboard.harness.profile import profile
 
 TABLE_2 = {
     "K-means": "0.3450 0.0608 0.6707 0.3450 0.6707 1.0000 yes",
@@ -74,8 +75,11 @@ def test_the_tutorial_is_reproduced(project, tutorial):
     assert list(winners["n_clusters"]) == [2, 4, 4, 3, 4, 3]
     for name, key in [("silhouette_diagram", "mean"), ("pca_view", "silhouette")]:
         assert winners.loc[name, "silhouette"] == pytest.approx(tutorial[name][key])
-    profile = pd.read_csv("results/scaling_tutorial/profiling/profile.csv")
-    spending = profile.filter(regex="mean").filter(regex="monthly_spend").iloc[:, -1]
+    segments, found = runs.loc["profiling", "standard"].iloc[1], result.findings["profiling"]
+    assert segments["silhouette"] == pytest.approx(tutorial["profiling"]["silhouette"])
+    assert segments["objective"] == pytest.approx(tutorial["profiling"]["inertia"])
+    table = profile(found.dataset, found.fits[segments["run_id"]].labels)
+    spending = table.filter(regex="mean").filter(regex="monthly_spend").iloc[:, -1]
     assert sorted(spending) == pytest.approx(sorted(p[0] for p in tutorial["profiling"]["profile"]))
 
 
