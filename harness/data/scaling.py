@@ -1,5 +1,7 @@
 """Scalers as users' own would be written: objects with `fit` and `transform`."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -73,14 +75,16 @@ def scaled(fitted: Any, X: Floats, weights: Floats) -> Floats:
     return values * weights if values.shape == X.shape else values
 
 
+BUILT_IN_SCALERS: dict[str, Callable[[], Any]] = {
+    "none": Affine,
+    "standard": Standard,
+    "standard_sample": partial(Standard, ddof=1),
+    "robust": Robust,
+    "minmax": MinMax,
+    "quantile": Quantile,
+}
+
+
 def scale(dataset: Dataset, name: str) -> Floats:
-    """A dataset under a built-in scaler, for figures. Those of a plug-in are standardised."""
-    built_in: dict[str, Any] = {
-        "none": Affine(),
-        "standard": Standard(),
-        "standard_sample": Standard(ddof=1),
-        "robust": Robust(),
-        "minmax": MinMax(),
-        "quantile": Quantile(),
-    }
-    return scaled(built_in.get(name, Standard()).fit(dataset.X), dataset.X, dataset.weights)
+    """A dataset under a built-in scaler, for figures."""
+    return scaled(BUILT_IN_SCALERS[name]().fit(dataset.X), dataset.X, dataset.weights)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clusterboard.algorithms.base import Clusterer, Unsuitable
+from clusterboard.algorithms.base import Clusterer
+from clusterboard.algorithms.requirements import require_distinct_rows
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.clock import now
 from clusterboard.geometry.neighbours import nearest_rows
@@ -47,8 +48,8 @@ def fit_run(
     """Fit, on a sample if the table is too large for the algorithm, and label every row."""
     space = bench.space(scaler, params.get("pca"))
     part = sample(space, algorithm.max_rows)
-    if params.get("k", 0) > (distinct := part.space.shared(_distinct_rows)):
-        raise Unsuitable(f"k = {params['k']} needs more than the {distinct} distinct rows")
+    if "k" in params:  # Plug-ins do not check this themselves.
+        require_distinct_rows(part.space, params["k"])
     estimator = build_estimator(algorithm, params, seed)
     start, shared_before = now(), part.space.shared_seconds
     labels = _fit_labels(estimator, part.space, seed)
@@ -102,11 +103,6 @@ def _fit_labels(estimator: Any, space: Space, seed: int) -> Ints:
 def _attribute(estimator: Any, name: str, needed: bool) -> Any:
     value = getattr(estimator, name) if needed else getattr(estimator, name, None)
     return None if value is None else np.asarray(value)
-
-
-def _distinct_rows(space: Space) -> int:
-    # Adding 0 turns -0.0 into 0.0, so that equal rows have equal bytes.
-    return len(np.unique((space.X + 0.0).view(f"V{8 * space.X.shape[1]}")))
 
 
 def _nearest_sampled(space: Space, size: int) -> NDArray[np.int32]:

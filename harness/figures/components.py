@@ -7,14 +7,13 @@ import numpy as np
 from clusterboard.geometry.arrays import Floats
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.scaling import scale
+from clusterboard.harness.data.scaling import BUILT_IN_SCALERS, scale
 from clusterboard.harness.data.table import counted
 from clusterboard.harness.figures.canvas import multiples
 from clusterboard.harness.figures.captions import percent, shorten
 from clusterboard.harness.figures.classes import class_groups
 from clusterboard.harness.figures.colours import DISTINCT
 from clusterboard.harness.figures.projection import (
-    BUILT_IN_SCALERS,
     NAMED_CLUSTERS,
     overflows,
     project,

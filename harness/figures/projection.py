@@ -7,9 +7,8 @@ import numpy as np
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.scaling import scale
+from clusterboard.harness.data.scaling import BUILT_IN_SCALERS, scale
 
-BUILT_IN_SCALERS = ("none", "standard", "standard_sample", "robust", "minmax", "quantile")
 DRAWN_ROWS = 4000
 NAMED_CLUSTERS = 60
 BOXED_CLUSTERS = 12

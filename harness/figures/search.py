@@ -9,13 +9,13 @@ from matplotlib.ticker import LogLocator
 from scipy.spatial import KDTree
 
 from clusterboard.geometry.space import Space
-from clusterboard.harness.data.scaling import scale
+from clusterboard.harness.data.scaling import BUILT_IN_SCALERS, scale
 from clusterboard.harness.data.table import counted
 from clusterboard.harness.execute.workbench import principal_components, sample
 from clusterboard.harness.figures.captions import entry_name, number, parameters
 from clusterboard.harness.figures.colours import NOISE_COLOUR
 from clusterboard.harness.figures.entries import direction, leaders, scan, siblings, winner
-from clusterboard.harness.figures.projection import BUILT_IN_SCALERS, sample_rows
+from clusterboard.harness.figures.projection import sample_rows
 from clusterboard.harness.figures.sheet import (
     ACCENT,
     HALF,

@@ -6,10 +6,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from clusterboard.harness.data.scaling import BUILT_IN_SCALERS
 from clusterboard.harness.data.table import counted, listing
 from clusterboard.harness.figures.captions import number, percent, settings
 from clusterboard.harness.figures.entries import winner
-from clusterboard.harness.figures.projection import BUILT_IN_SCALERS
 from clusterboard.harness.findings import Findings
 from clusterboard.harness.profile import NOTABLE
 
