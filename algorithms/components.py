@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.components import principal_axes
 
 MOST_DIMENSIONS = 16
 """The plug-in's cost for each pair of rows grows as the fourth power of the dimension."""
@@ -38,7 +39,7 @@ def components(rows: Floats, counts: Ints) -> Components:
     if kept == varying.sum():
         axes[varying] = np.eye(kept)
     else:
-        axes[varying] = np.linalg.svd(centred, full_matrices=False)[2][:kept].T
+        axes[varying] = principal_axes(centred)[0][:, :kept]
     return Components(origin, axes, kept == rank)
 
 

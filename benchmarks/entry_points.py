@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchmarks.processes import blobs_table, clusterboard, scratch
 from clusterboard import algorithms
-from clusterboard.harness.formats import render
+from clusterboard.harness.output.tables import render
 from clusterboard.metrics import score_many
 
 SIZES = (3000, 30_000)

@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.timing import Row, race
+from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.reading import ReadOptions, read_dataset
+from clusterboard.harness.data.reader.reading import read_dataset
 
 
 def rows() -> Iterator[Row]:

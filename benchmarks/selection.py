@@ -4,21 +4,21 @@ Every dataset goes through the real pipeline at default settings. Labels only ju
 """
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
-from contextlib import chdir
+from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from clusterboard.harness import run
+from clusterboard.harness.config.resolve import Request, resolve
+from clusterboard.harness.leaderboard.standings import Standings
+from clusterboard.harness.sweep import sweep_in_memory
+from clusterboard.harness.workers import open_executor
 from clusterboard.metrics.catalogue import METRICS
 
 MAX_ROWS = 10_000
 INDICES = (
-    "score",
     "disco",
     "neighbour_agreement",
     "pearson_gamma",
@@ -76,18 +76,21 @@ def _winners(leaderboard: pd.DataFrame) -> pd.DataFrame:
     return leaderboard[leaderboard["rank"] == 1].set_index("dataset")
 
 
-def measure(suite: Path, overrides: Sequence[str]) -> bool:
-    """Sweep in the working directory and print the tables. Returns whether all targets are met."""
-    store = f"sqlite:///{Path.cwd() / 'mlflow.db'}"
-    settings = [f"suite.max_rows={MAX_ROWS}", *overrides]
-    swept = run(suite, overrides=settings, name="suite", tracking_uri=store)
-    datasets = f"dataset={','.join([*LEAST_ARI, *CLUSTERS])}"
-    built_in = run(overrides=[datasets, *overrides], name="built-in", tracking_uri=store)
+def _sweep(data: Sequence[Path], overrides: Sequence[str]) -> Standings:
+    settings = resolve(Request(data, ["trust=false", *overrides]))
+    with closing(open_executor(settings)) as executor:
+        return sweep_in_memory(settings, executor)
 
-    picked = picks(swept.runs, swept.leaderboard)
-    winners = _winners(swept.leaderboard)[["scaler", "algorithm", "n_clusters", "score"]]
+
+def measure(suite: Path, overrides: Sequence[str]) -> bool:
+    """Sweep, and print the tables. Returns whether all targets are met."""
+    swept = _sweep([suite], [f"suite.max_rows={MAX_ROWS}", *overrides])
+    built_in = _sweep([], [f"dataset={','.join([*LEAST_ARI, *CLUSTERS])}", *overrides])
+
+    picked = picks(swept.runs, swept.board)
+    winners = _winners(swept.board)[["scaler", "algorithm", "n_clusters", "score"]]
     table = means(picked)
-    results = checks(table, _winners(built_in.leaderboard))
+    results = checks(table, _winners(built_in.board))
     print(winners.join(picked[["winner", "best in the pool"]], how="right").round(3).to_string())
     print(f"\nMean ARI on {len(picked)} datasets, {len(swept.runs):,} runs")
     print(table.round(3).to_string(), end="\n\n")
@@ -100,15 +103,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.selection", description=__doc__)
     parser.add_argument("suite", type=Path, help="a folder of batteries with reference labels")
     parser.add_argument("overrides", nargs="*", help="for example suite.include=[uci]")
-    parser.add_argument("--store", type=Path, help="keep the runs in this folder, and resume there")
     args = parser.parse_intermixed_args()
-    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
-    suite = args.suite.resolve()
-    with TemporaryDirectory() as scratch:
-        folder = args.store or Path(scratch)
-        folder.mkdir(parents=True, exist_ok=True)
-        with chdir(folder):
-            return 0 if measure(suite, args.overrides) else 1
+    return 0 if measure(args.suite, args.overrides) else 1
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-"""`clusterboard run` as a whole process, with an empty store, against the plain stack."""
+"""`clusterboard run` as a whole process, against the plain stack. Each has an empty store."""
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.processes import blobs_table, clusterboard, measure, scratch
 from benchmarks.timing import Row
+from clusterboard.harness.tracking.location import sqlite_at
+from clusterboard.harness.tracking.store import Store
 
 
 def rows() -> Iterator[Row]:
@@ -50,6 +53,8 @@ def _race(
         with scratch() as folder:
             table.to_csv(folder / "data.csv", index=False)
             (folder / "grid.json").write_text(json.dumps(grid))
+            for store in ("mlruns/mlflow.db", "plain.db"):
+                _empty_store(folder / store)
             ours.append(clusterboard(folder, "run", "data.csv", *overrides_for(grid)))
             theirs.append(measure("benchmarks.plain_stack", ["data.csv", "grid.json"], folder))
             runs = pd.read_csv(folder / "results/data/runs.csv")
@@ -57,6 +62,12 @@ def _race(
     best, peer = (min(usages, key=lambda usage: usage.seconds) for usages in (ours, theirs))
     remark = f"{len(runs)} runs; peak memory {best.peak} against {peer.peak}"
     return Row(work, best.seconds, "plain stack", peer.seconds, target, remark)
+
+
+def _empty_store(database: Path) -> None:
+    """Migrated, and with a write-ahead log, which makes logging quicker for either side."""
+    with Store(sqlite_at(database)) as store:
+        store.client.search_experiments()
 
 
 def _check(ours: pd.DataFrame, theirs: pd.DataFrame) -> None:

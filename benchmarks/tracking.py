@@ -10,11 +10,11 @@ from dataclasses import replace
 from benchmarks.processes import scratch
 from benchmarks.timing import Row, race
 from clusterboard.harness import run
-from clusterboard.harness.standings import load_standings
+from clusterboard.harness.output.writing import write_files
 from clusterboard.harness.tracking import encoding
 from clusterboard.harness.tracking.location import locate
-from clusterboard.harness.tracking.store import Store
-from clusterboard.harness.writing import write_files
+from clusterboard.harness.tracking.opening import reading
+from clusterboard.harness.tracking.summaries import load_standings
 
 RUNS = 40
 
@@ -30,9 +30,9 @@ def rows() -> Iterator[Row]:
             database.execute("PRAGMA journal_mode = WAL")
         client = MlflowClient(locate("bare.db").uri)
         bare_experiment = client.create_experiment("bare", (folder / "files").as_uri())
-        with Store(locate("ours")) as store:
-            standings = load_standings(store, None)
-            experiment, (record,) = standings.experiment, standings.records.values()
+        with reading("ours", None) as experiment:
+            standings, store = load_standings(experiment), experiment.store
+            (record,) = standings.records.values()
             names = ("fit.npz", "pca.png", "silhouette.png")
             files = {name: experiment.file(record.run_id, name) for name in names}
             outcome, keys = replace(record.outcome, files=files), itertools.count()

@@ -1,4 +1,4 @@
-"""The clock that times fits. It can be stopped while code is compiled or imported."""
+"""The clock that times fits. It can be stopped while code is compiled."""
 
 from time import perf_counter
 

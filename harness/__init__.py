@@ -30,7 +30,7 @@ def run(
     `features` and the other reading options. A mistake raises `UserError`, a `ValueError`.
     """
     from clusterboard.harness.config.resolve import Request, resolve
-    from clusterboard.harness.execute.executor import open_executor
+    from clusterboard.harness.workers import open_executor
 
     texts = [overrides] if isinstance(overrides, str) else list(overrides)
     given = {option: value for option, value in reading.items() if value is not None}
@@ -50,14 +50,11 @@ def run(
 def load(name: str | None = None, *, tracking_uri: str | None = None, data: Any = None) -> "Result":
     """A stored experiment, by default the latest. `data` supplies a table that is not stored."""
     from clusterboard.harness.result import Result
-    from clusterboard.harness.standings import load_standings
-    from clusterboard.harness.tracking.location import locate
-    from clusterboard.harness.tracking.store import Store
+    from clusterboard.harness.tracking.opening import reading
+    from clusterboard.harness.tracking.summaries import load_standings
 
-    with Store(locate(tracking_uri)) as store:
-        standings = load_standings(store, name)
-    standings.supply(_several(data))
-    return Result(standings)
+    with reading(tracking_uri, name) as experiment:
+        return Result(load_standings(experiment).supplied(_several(data)))
 
 
 def _several(data: Any) -> list[Any]:

@@ -12,10 +12,9 @@ from clusterboard.geometry.partitions import NOISE
 from clusterboard.harness.config.settings import Component, Scoring
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError
-from clusterboard.harness.execute.assignment import CENTRE_RULES, nearest_centres
-from clusterboard.harness.execute.workbench import Workbench
-from clusterboard.harness.findings import Fit
-from clusterboard.harness.records import RunSpec
+from clusterboard.harness.fit.assignment import CENTRE_RULES, nearest_centres
+from clusterboard.harness.fit.workbench import Workbench
+from clusterboard.harness.records import Fit, RunSpec
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,20 +1,24 @@
-"""What flows through a sweep: a run's spec, its outcome, and its record in the store."""
+"""What flows through a sweep: a search, a run's spec, its outcome and fit, and its record."""
 
 import io
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 import numpy as np
 
-from clusterboard.harness.findings import Fit
+from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.harness.config.hashing import digest
+from clusterboard.harness.config.settings import Algorithm, Axis, Component, Interval
 
 Status = Literal["ok", "failed", "timeout", "skipped"]
 TRACKS = ("label-free", "reference-k", "label-tuned")
 """How far the labels steered a run, from not at all to the most."""
 
 FIT_FILE = "fit.npz"
+PLOT_FILES = ("pca.png", "silhouette.png")
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,60 @@ class RunSpec:
         return [(v, "") if type(v) in (int, float) else (0, repr(v)) for v in values]
 
 
+@dataclass(frozen=True, eq=False)
+class Search:
+    """A grid, or an Optuna study if any axis is an interval."""
+
+    dataset: str
+    footing: str
+    scaler: Component
+    algorithm: Algorithm
+    axes: Mapping[str, Axis]
+    trials: int
+    track: str
+    identity: str
+    """A hash of all that decides a run's result, but for its seed and parameters."""
+    labels: Ints | None = None
+    """Labels computed elsewhere, which take the place of a fit."""
+    obstacle: tuple[Status, str] | None = None
+    """The status and reason of a search that cannot start."""
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+
+    @property
+    def tuned(self) -> bool:
+        return any(isinstance(axis, Interval) for axis in self.axes.values())
+
+    @property
+    def size(self) -> int:
+        """How many runs it plans."""
+        points = math.prod(_count(axis) for axis in self.axes.values())
+        return int(min(points, self.trials) if self.tuned else points)
+
+    def spec(self, params: Mapping[str, Any], trial: int | None = None) -> RunSpec:
+        """The run at one point of the space."""
+        # 2 and 2.0 are one configuration.
+        same = {key: float(v) if type(v) is int else v for key, v in params.items()}
+        return RunSpec(
+            digest(self.identity, self.seed, same),
+            self.dataset,
+            self.footing,
+            self.scaler.name,
+            self.algorithm.name,
+            self.seed,
+            dict(params),
+            self.track,
+            trial,
+            self.recipe,
+        )
+
+
+def _count(axis: Axis) -> float:
+    if isinstance(axis, Interval):
+        return axis.high - axis.low + 1 if axis.whole else math.inf
+    return len(axis)
+
+
 @dataclass(frozen=True)
 class Outcome:
     """How a run ended. `missing` gives the reason for each undefined metric."""
@@ -63,6 +121,23 @@ class Record:
     run_id: str
     spec: RunSpec
     outcome: Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The arrays that one run leaves. Clusters are numbered by falling size; noise is -1."""
+
+    labels: Ints
+    centres: Floats | None = None
+    """(k, d) centres, medians or modes, in the space that the run clustered in."""
+    landmarks: Floats | None = None
+    """(k, d) the same points in the scoring space, for plots."""
+    memberships: Floats | None = None
+    """(m, k) fuzzy memberships of the m rows that were fitted (all n, unless sampled)."""
+    cores: Ints | None = None
+    """The rows that are DBSCAN's core points."""
+    silhouettes: Floats | None = None
+    """The silhouette of each scored row (all n, unless sampled)."""
 
 
 def pack_fit(fit: Fit) -> bytes:

@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from clusterboard.harness.data.table import counted
 from clusterboard.harness.errors import UserError, unknown
-from clusterboard.harness.exports import row_labels
-from clusterboard.harness.findings import Findings
-from clusterboard.harness.presentation import for_people, shown_columns
-from clusterboard.harness.standings import Standings
+from clusterboard.harness.leaderboard.columns import for_people, shown_columns
+from clusterboard.harness.leaderboard.findings import Findings
+from clusterboard.harness.leaderboard.standings import Standings
+from clusterboard.harness.output.plain import plain_table
+from clusterboard.harness.output.wording import counted
 
 
 class Result:
@@ -20,15 +20,14 @@ class Result:
 
     def __init__(self, standings: Standings) -> None:
         self._standings = standings
-        self.name = standings.experiment.name
+        self.name = standings.name
         self.runs: pd.DataFrame = standings.runs
         self.leaderboard: pd.DataFrame = standings.board
 
     @cached_property
     def findings(self) -> dict[str, Findings]:
         """For each dataset: the table, the entries' fits and plots, and the trust checks."""
-        with self._standings.experiment.store:
-            return {name: self._standings.findings(name) for name in self._standings.datasets}
+        return {name: self._standings.findings(name) for name in self._standings.datasets}
 
     @cached_property
     def labels(self) -> Any:
@@ -38,14 +37,9 @@ class Result:
         without features is `pd.NA`. With several datasets it is a dict of these, by name.
         """
         standings, found = self._standings, {}
-        with standings.experiment.store:
-            for name in standings.datasets:
-                winner = standings.winner(name)
-                found[name] = (
-                    row_labels(standings.table(name), standings.fit(winner).labels)
-                    if winner
-                    else None
-                )
+        for name in standings.datasets:
+            winner = standings.winner(name)
+            found[name] = winner and standings.table(name).row_labels(standings.fit(winner).labels)
         return found if len(found) > 1 else next(iter(found.values()))
 
     def plot(self, kind: str = "pca", rank: int = 1, dataset: str | None = None) -> Any:
@@ -60,8 +54,7 @@ class Result:
         rows = board[(board["dataset"] == self._standings.one(dataset)) & (board["rank"] == rank)]
         if rows.empty:
             raise UserError(f"No entry has rank {rank}.")
-        with self._standings.experiment.store:
-            png = self._standings.experiment.file(rows["run_id"].iloc[0], f"{kind}.png")
+        png = self._standings.ledger.file(rows["run_id"].iloc[0], f"{kind}.png")
         return Image.open(io.BytesIO(png))
 
     def export_figures(
@@ -78,7 +71,7 @@ class Result:
         return export_figures(findings, Path(folder), format, names)
 
     def __repr__(self) -> str:
-        return f"{self._headline()}\n{self._shown().to_string(index=False, na_rep='')}"
+        return f"{self._headline()}\n{plain_table(self._shown())[0].rstrip()}"
 
     def _repr_html_(self) -> str:
         from html import escape

@@ -1,71 +1,117 @@
 """A sweep from start to end. Read `sweep` to follow a run from the command to the leaderboard."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from clusterboard.harness.config.settings import Settings, private_values
+from clusterboard.harness.config.settings import Settings
 from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.reading_notes import summary_lines
 from clusterboard.harness.data.sources import load_datasets
-from clusterboard.harness.data.summary import summary_lines
 from clusterboard.harness.errors import UserError
-from clusterboard.harness.execute.executor import Executor
-from clusterboard.harness.progress import Progress
-from clusterboard.harness.publishing import publish
-from clusterboard.harness.reporting import Reporter
+from clusterboard.harness.fit.tasks import Checked
+from clusterboard.harness.leaderboard.ledger import Ledger, MemoryLedger
+from clusterboard.harness.leaderboard.standings import Standings, rank
+from clusterboard.harness.leaderboard.summary import Rules, Summary, Verdict
+from clusterboard.harness.output.progress import Progress
+from clusterboard.harness.output.secrets import without_credentials
+from clusterboard.harness.output.terminal import note
+from clusterboard.harness.records import Record, Search
+from clusterboard.harness.report import files
+from clusterboard.harness.report.drawing import Reporter
+from clusterboard.harness.report.provenance import provenance
 from clusterboard.harness.search.driver import Driver
-from clusterboard.harness.search.plan import Search
 from clusterboard.harness.search.planning import make_plan, start_checks
-from clusterboard.harness.secrets import without_credentials
-from clusterboard.harness.standings import Standings
-from clusterboard.harness.terminal import note
-from clusterboard.harness.tracking.experiment import Experiment
-from clusterboard.harness.tracking.location import locate
-from clusterboard.harness.tracking.lock import sole_writer
-from clusterboard.harness.tracking.store import Store
+from clusterboard.harness.trust.assessment import Assessment
+from clusterboard.harness.workers.executor import Executor
 
 _DESCRIBED = 5
 """Up to this many datasets have their reading printed in full."""
 
 
+@dataclass(frozen=True)
+class Inputs:
+    """The experiment's name, its data, and why any member of a folder could not be read."""
+
+    name: str
+    datasets: list[Dataset]
+    unreadable: list[str]
+    checks: Future[Checked]
+    """A worker is loading the scalers, algorithms and metrics."""
+
+
 def sweep(settings: Settings, executor: Executor) -> Standings:
-    """Plan the runs, make those that are missing, and publish the results."""
-    datasets, unreadable, plan = prepare(settings, executor)
-    name = experiment_name(settings, datasets)
-    with Store(locate(settings.tracking_uri)) as store, sole_writer(store, name):
-        experiment = Experiment(store, name)
-        reporter = Reporter(datasets, settings.scoring.scaler.name, executor)
-        with _tidy_if_stopped(experiment, executor):
-            with Progress(sum(search.size for search in plan)) as progress:
-                driver = Driver(settings, datasets, executor, experiment, progress.advance)
-                records = driver.run(plan)
-            return publish(
-                settings, datasets, unreadable, plan, records, executor, experiment, reporter
-            )
+    """Plan the runs, make those that are missing, rank them, and publish the results."""
+    inputs = read(settings, executor)
+    reporter = Reporter(inputs.datasets, settings.scoring.scaler.name, executor)
+    # MLflow takes a second to import, in which the workers start and draw the data.
+    from clusterboard.harness.tracking import opening, publishing, summaries
+
+    searches = plan(settings, inputs, executor)
+    with opening.writing(settings.tracking_uri, inputs.name) as experiment:
+        records = _make_runs(settings, inputs, searches, executor, experiment)
+        ranked = _rank(settings, inputs, records, experiment)
+
+        # Workers test the leaders and draw the figures while this process writes to the store.
+        earlier = summaries.latest_summary(experiment)
+        assessment = Assessment(ranked, searches, earlier, settings, executor)
+        reporter.draw_results(ranked)
+        publishing.store_tables(experiment, inputs.datasets, settings)
+        publishing.show_ranking(experiment, ranked)
+        made = {
+            "config.yaml": settings.config.encode(),
+            "provenance.json": provenance(inputs.datasets),
+        }
+
+        standings = assessment.result()
+        made |= files.overview_files(standings) | {"report.html": reporter.page(standings)}
+        summaries.write_summary(experiment, standings.summary, made)
+        files.save(files.results_folder(inputs.name), made)
+        files.save_winners(standings)
+    return standings
 
 
-def prepare(
-    settings: Settings, executor: Executor
-) -> tuple[list[Dataset], list[str], list[Search]]:
-    """Read the data and plan the searches. Mistakes show here, before anything is written."""
+def sweep_in_memory(settings: Settings, executor: Executor) -> Standings:
+    """The same runs, ranking and verdicts, with no store and no file."""
+    inputs, ledger = read(settings, executor), MemoryLedger()
+    searches = plan(settings, inputs, executor)
+    records = _make_runs(settings, inputs, searches, executor, ledger)
+    ranked = _rank(settings, inputs, records, ledger)
+    return Assessment(ranked, searches, None, settings, executor).result()
+
+
+def read(settings: Settings, executor: Executor) -> Inputs:
+    """Read the data, while a worker checks the rest of the settings."""
     checks = start_checks(settings, executor)
-    try:
+    with _discreetly(settings):
         datasets, unreadable = load_datasets(settings.sources, settings.suite)
-        plan = make_plan(settings, datasets, checks, executor)
-    except UserError as error:  # A plug-in may quote the arguments that it refuses.
-        error.args = (without_credentials(str(error), private_values(settings)),)
-        raise
-    for dataset in datasets:
-        note("\n".join(summary_lines(dataset)[: None if len(datasets) <= _DESCRIBED else 1]))
-    for problem in unreadable:
+    return Inputs(settings.name or _data_name(settings, datasets), datasets, unreadable, checks)
+
+
+def plan(settings: Settings, inputs: Inputs, executor: Executor) -> list[Search]:
+    """The searches. The last mistakes show here, before anything is written."""
+    with _discreetly(settings):
+        searches = make_plan(settings, inputs.datasets, inputs.checks, executor)
+    for dataset in inputs.datasets:
+        note("\n".join(summary_lines(dataset)[: None if len(inputs.datasets) <= _DESCRIBED else 1]))
+    for problem in inputs.unreadable:
         note(f"Left out: {problem}")
-    return datasets, unreadable, plan
+    return searches
 
 
-def experiment_name(settings: Settings, datasets: list[Dataset]) -> str:
-    """The given name, else that of the data."""
-    if settings.name:
-        return settings.name
+@contextmanager
+def _discreetly(settings: Settings) -> Iterator[None]:
+    """A plug-in may quote the arguments that it refuses."""
+    try:
+        yield
+    except UserError as error:
+        error.args = (without_credentials(str(error), settings.private_values),)
+        raise
+
+
+def _data_name(settings: Settings, datasets: list[Dataset]) -> str:
     names = [
         source.origin.resolve().name
         for source in settings.sources
@@ -74,15 +120,26 @@ def experiment_name(settings: Settings, datasets: list[Dataset]) -> str:
     return ("+".join(names) if len(names) <= 3 else f"{names[0]}+{len(names) - 1}")[:100]
 
 
-@contextmanager
-def _tidy_if_stopped(experiment: Experiment, executor: Executor) -> Iterator[None]:
-    """After Ctrl-C no run stays RUNNING. If the store is out of reach, the next sweep tidies."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        executor.close()
-        experiment.store.patience = 0
-        with suppress(UserError):
-            if experiment.opened:
-                experiment.discard_unfinished()
-        raise
+def _make_runs(
+    settings: Settings, inputs: Inputs, searches: list[Search], executor: Executor, ledger: Ledger
+) -> list[Record]:
+    with Progress(sum(search.size for search in searches)) as progress:
+        return Driver(settings, inputs.datasets, executor, ledger, progress.advance).run(searches)
+
+
+def _rank(settings: Settings, inputs: Inputs, records: list[Record], ledger: Ledger) -> Standings:
+    footings = {record.spec.dataset: record.spec.footing for record in records}
+    summary = Summary(
+        Rules(settings.objectives, settings.limits, settings.scoring.measures()),
+        settings.scoring.scaler.name,
+        settings.study_tables,
+        [(record.spec.key, record.spec.track, record.spec.trial) for record in records],
+        {
+            d.name: Verdict(
+                footings[d.name], d.digest, d.table_digest, d.reading.get("options", {})
+            )
+            for d in inputs.datasets
+        },
+        inputs.unreadable,
+    )
+    return rank(inputs.name, summary, records, ledger, inputs.datasets)

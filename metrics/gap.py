@@ -7,6 +7,7 @@ the partition, so that equal partitions get equal values. Sums of squares are ta
 import numpy as np
 
 from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.components import principal_components
 from clusterboard.geometry.space import Space
 from clusterboard.metrics.catalogue import Outcomes
 from clusterboard.metrics.centroids import scatter
@@ -39,9 +40,7 @@ def _undefined(reason: str) -> Outcomes:
 
 
 def _box(space: Space) -> Floats:
-    centred = space.X - space.X.mean(axis=0)
-    axes = np.linalg.svd(centred, full_matrices=False)[2]
-    sides: Floats = np.ptp(centred @ axes.T, axis=0)
+    sides: Floats = np.ptp(space.shared(principal_components).scores(space.X), axis=0)
     return sides
 
 

@@ -55,12 +55,6 @@ def silhouettes_from(labels: Ints, own: Floats, nearest: Floats) -> Floats:
     return np.where(others > 0, contrast(nearest, own / np.maximum(others, 1)), 0.0)
 
 
-def cluster_silhouettes(labels: Ints, silhouettes: Floats) -> Floats:
-    """Entry j is the mean silhouette of the rows labelled j, or NaN if there are none."""
-    with np.errstate(invalid="ignore"):
-        return np.bincount(labels + 1, silhouettes)[1:] / cluster_sizes(labels)
-
-
 def _dunn(separation: float, diameter: float) -> float | str:
     return separation / diameter if diameter > 0 else "the rows of every cluster are identical"
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clusterboard.geometry.arrays import Floats, Ints
-from clusterboard.geometry.space import Space
+from clusterboard.geometry.sampling import sample_rows
 from clusterboard.metrics.catalogue import Outcomes
 
 EXACT_LIMIT = 30_000
@@ -14,13 +14,7 @@ def scored_rows(n_rows: int) -> Ints | None:
     """Ascending row numbers that depend on `n_rows` alone, or None if all rows are scored."""
     if n_rows <= EXACT_LIMIT:
         return None
-    return np.sort(np.random.default_rng(0).choice(n_rows, SAMPLE_SIZE, replace=False))
-
-
-def sample_space(space: Space) -> Space:
-    """The scored rows of `space`, with shared structures of their own."""
-    rows = scored_rows(len(space.X))
-    return space if rows is None else Space(space.X[rows])
+    return np.sort(sample_rows(n_rows, SAMPLE_SIZE))
 
 
 def mean_with_error(name: str, per_row: Floats) -> Outcomes:

@@ -20,9 +20,9 @@ from clusterboard.metrics.disco import density_merges, disco_indices
 from clusterboard.metrics.external import external_indices
 from clusterboard.metrics.gap import gap_indices
 from clusterboard.metrics.pairs import pair_indices
-from clusterboard.metrics.sampling import mean_with_error, sample_space, scored_rows
-from clusterboard.metrics.score import score_indices
-from clusterboard.metrics.score_sketch import sketch
+from clusterboard.metrics.sampling import mean_with_error, scored_rows
+from clusterboard.metrics.score.estimate import score_indices
+from clusterboard.metrics.score.sketch import sketch
 from clusterboard.metrics.sizes import cluster_sizes, degeneracy, size_indices
 
 _ALWAYS = ("n_clusters", "coverage", "largest_share", "smallest_share", "smallest_cluster")
@@ -77,7 +77,7 @@ class Scorer:
         self.space = space
         self.references = [self._canonical(reference) for reference in references]
         self.rows = None if exact else scored_rows(len(space.X))
-        self._sample = space if self.rows is None else space.shared(sample_space)
+        self._sample = space if self.rows is None else Space(space.X[self.rows])
         self._known: dict[str, _Findings] = {}
 
     def score(

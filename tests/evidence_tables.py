@@ -7,10 +7,10 @@ from numpy.random import Generator
 from sklearn import datasets
 
 from clusterboard.geometry.arrays import Floats
+from clusterboard.harness.config.plugins import Target
 from clusterboard.harness.config.settings import Component, Scoring
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.execute.workbench import Workbench
-from clusterboard.harness.plugins import Target
+from clusterboard.harness.fit.workbench import Workbench
 
 Maker = Callable[[Generator, int, int], Floats]
 

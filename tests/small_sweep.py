@@ -1,29 +1,19 @@
-"""Findings from real fits and scores, without a store or worker processes."""
+"""Findings from the real fitting, scoring and ranking, without a store or worker processes."""
 
-import json
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from sklearn.datasets import make_blobs
 
-from clusterboard.algorithms.dbscan import DBSCAN
-from clusterboard.algorithms.fuzzy_cmeans import FuzzyCMeans
-from clusterboard.algorithms.kmeans import KMeans
-from clusterboard.algorithms.mean_shift import MeanShift
-from clusterboard.geometry.partitions import canonical, fingerprint, size_order
-from clusterboard.geometry.space import Space
+from clusterboard.harness.config.resolve import Request, resolve
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.scaling import scale
-from clusterboard.harness.figures.run_plots import RunPlotter
-from clusterboard.harness.findings import Findings, Fit
-from clusterboard.metrics.scorer import Scorer
+from clusterboard.harness.fit.batch import run_batch
+from clusterboard.harness.fit.workbench import Workbench
+from clusterboard.harness.leaderboard.ledger import MemoryLedger
+from clusterboard.harness.leaderboard.standings import rank
+from clusterboard.harness.leaderboard.summary import Rules, Summary, Verdict
+from clusterboard.harness.records import Search
 
-ESTIMATORS = {
-    "kmeans": lambda k: KMeans(k, n_init=2, random_state=0),
-    "fcm": lambda k, m: FuzzyCMeans(k, m, random_state=0),
-    "dbscan": DBSCAN,
-    "mean_shift": MeanShift,
-}
 AWKWARD_NAMES = (
     "<script>alert(1)</script>",
     "cost $\\frac{ in $",
@@ -58,36 +48,19 @@ def plan(ks=(2, 3, 4), radii=(0.01, 0.5, 0.8), scales=(2.0, 30.0), k=3):
 
 
 def sweep(dataset, configurations, objectives=("score",)):
-    """Runs with at least two clusters are eligible, and all but k-means count as tuned."""
-    space = Space(scale(dataset, "standard"))
-    fits = [_fit(ESTIMATORS[name](**params), space) for name, params in configurations]
-    scores = Scorer(space, dataset.references).score([fit["labels"] for fit in fits])
-    runs = pd.DataFrame(
-        {"run_id": f"run{at}", "scaler": "standard", "algorithm": name, "seed": 0, "status": "ok"}
-        | {"params": json.dumps(params), "partition": fingerprint(fits[at]["labels"])}
-        | {"score": np.nan, "fit_seconds": 0.01, "track": "label-free", **scores[at].values}
-        for at, (name, params) in enumerate(configurations)
-    )
-    runs["eligible"] = runs["n_clusters"] > 1
-    runs["reason"] = np.where(runs["eligible"], "", "fewer than 2 clusters")
-    runs["trial"] = runs.groupby("algorithm").cumcount().where(runs["algorithm"] != "kmeans")
-    runs["pareto"] = runs.index.isin([runs[name].idxmax() for name in objectives[1:]])
-    board = runs.sort_values("score", ascending=False, kind="stable").drop_duplicates("algorithm")
-    board.insert(0, "rank", board["eligible"].cumsum().where(board["eligible"]))
-    board["tied_with"] = np.nan
-    kept = {f"run{at}": Fit(**fits[at], silhouettes=scores[at].silhouettes) for at in board.index}
-    plotter = RunPlotter(space)
-    plots = {run: plotter.plots(fit, None) for run, fit in kept.items()}
-    return Findings(
-        dataset, "standard", objectives, runs, board.reset_index(drop=True), kept, plots
-    )
-
-
-def _fit(estimator, space):
-    labels = estimator.fit_space(space).labels_
-    centres = getattr(estimator, "cluster_centers_", None)
-    return {
-        "labels": canonical(labels),
-        "landmarks": None if centres is None else centres[size_order(labels)],
-        "memberships": getattr(estimator, "memberships_", None),
-    }
+    """All but k-means count as tuned."""
+    names = ",".join(dict.fromkeys(name for name, _ in configurations))
+    settings = resolve(Request(overrides=[f"algorithm={names}", "scaler=standard"]))
+    bench, ledger, records = Workbench(dataset, settings.scoring), MemoryLedger(), []
+    for algorithm in settings.algorithms:
+        place = dataset.name, "footing", settings.scalers[0], algorithm
+        search = Search(*place, {}, 0, "label-free", algorithm.name)
+        specs = [search.spec(params) for name, params in configurations if name == algorithm.name]
+        if algorithm.name != "kmeans":
+            specs = [replace(spec, trial=trial) for trial, spec in enumerate(specs)]
+        for spec, outcome in zip(specs, run_batch(bench, search, specs), strict=True):
+            records.append(ledger.log(spec, outcome, dataset, None))
+    rules = Rules(objectives, settings.limits, settings.scoring.measures())
+    verdicts = {dataset.name: Verdict("footing", dataset.digest, "", {})}
+    summary = Summary(rules, "standard", False, [], verdicts, [])
+    return rank("name", summary, records, ledger, [dataset]).findings(dataset.name)

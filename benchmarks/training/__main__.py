@@ -1,4 +1,4 @@
-"""Train the model behind `score`: python -m benchmarks.training metrics/score_model.json"""
+"""Train the model behind `score`: python -m benchmarks.training metrics/score/model.json"""
 
 import argparse
 import json

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.special import softmax
 
 from clusterboard.geometry.arrays import Floats
-from clusterboard.metrics.score_network import POWERS, Inputs, Weights, forward, harmonic_mean
+from clusterboard.metrics.score.network import POWERS, Inputs, Weights, forward, harmonic_mean
 
 WIDTHS = (48, 24, 48)
 EPOCHS = 40

@@ -10,9 +10,9 @@ from benchmarks.training.descent import Example
 from benchmarks.training.pools import generate, pool
 from benchmarks.training.targets import targets
 from clusterboard.geometry.arrays import Floats, Ints
-from clusterboard.metrics.score_network import POWERS, Inputs, standardised
-from clusterboard.metrics.score_sketch import sketch
-from clusterboard.metrics.score_traits import describe
+from clusterboard.metrics.score.network import POWERS, Inputs, standardised
+from clusterboard.metrics.score.sketch import sketch
+from clusterboard.metrics.score.traits import describe
 
 Scales = dict[str, list[float]]
 

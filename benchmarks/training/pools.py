@@ -17,9 +17,9 @@ from clusterboard.geometry.partitions import fingerprint
 from clusterboard.harness.config.resolve import Request, resolve
 from clusterboard.harness.config.settings import Settings
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.eligibility import breaches
-from clusterboard.harness.execute.fitting import fit_run
-from clusterboard.harness.execute.workbench import Workbench
+from clusterboard.harness.fit.fitting import fit_run
+from clusterboard.harness.fit.workbench import Workbench
+from clusterboard.harness.leaderboard.eligibility import breaches
 from clusterboard.metrics.sizes import cluster_sizes, size_indices
 
 FAMILIES = (

@@ -1,6 +1,6 @@
 """Algorithms and scalers compared across datasets, in every format."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -9,11 +9,13 @@ import pandas as pd
 
 from clusterboard.harness.compare.contest import ENTRY, Contest
 from clusterboard.harness.compare.importance import importance
-from clusterboard.harness.compare.standings import BUDGET, Standings, standings
+from clusterboard.harness.compare.tables import BUDGET, Tables, tabulate
 from clusterboard.harness.config.settings import Measure
 from clusterboard.harness.errors import UserError, unknown
 from clusterboard.harness.figures.picture import Picture
-from clusterboard.harness.formats import json_text, markdown_text, one_line, records, render
+from clusterboard.harness.leaderboard.summary import rankable
+from clusterboard.harness.output.plain import cell
+from clusterboard.harness.output.tables import json_text, markdown_text, records, render
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,8 +46,8 @@ class Comparison:
     """`scalers` is None unless there are at least two to compare."""
 
     by: str
-    algorithms: Standings
-    scalers: Standings | None
+    algorithms: Tables
+    scalers: Tables | None
     importance: pd.DataFrame
     notes: list[str]
 
@@ -79,7 +81,7 @@ class Comparison:
         ]
 
     @property
-    def _contests(self) -> list[Standings]:
+    def _contests(self) -> list[Tables]:
         return [self.algorithms, *([self.scalers] if self.scalers else [])]
 
     @cached_property
@@ -131,7 +133,7 @@ class Comparison:
 
 
 def compare(
-    runs: pd.DataFrame, leaderboard: pd.DataFrame, by: str | None, measures: dict[str, Measure]
+    runs: pd.DataFrame, leaderboard: pd.DataFrame, by: str | None, measures: Mapping[str, Measure]
 ) -> Comparison:
     """Compare the label-free choices in the tables of one or more experiments, by a metric."""
     _require_one_footing(runs)
@@ -155,11 +157,11 @@ def compare(
     several = entries["scaler"].nunique() > 1 and scalers.datasets
     if several and scalers.left_out != algorithms.left_out:
         notes += _left_out(scalers.left_out, "not every scaler was run on them (scalers only)")
-    table = standings(algorithms, by, wanted)
+    table = tabulate(algorithms, by, wanted)
     return Comparison(
         by,
         table,
-        standings(scalers, by, wanted) if several else None,
+        tabulate(scalers, by, wanted) if several else None,
         importance(algorithms.runs, by, wanted[by].direction),
         notes + _cautions(table, entries, by),
     )
@@ -178,7 +180,7 @@ def _require_one_footing(runs: pd.DataFrame) -> None:
         )
 
 
-def _metric(runs: pd.DataFrame, by: str | None, measures: dict[str, Measure]) -> str:
+def _metric(runs: pd.DataFrame, by: str | None, measures: Mapping[str, Measure]) -> str:
     finished = runs[runs["status"] == "ok"]
     if finished.empty:
         raise UserError(
@@ -187,21 +189,14 @@ def _metric(runs: pd.DataFrame, by: str | None, measures: dict[str, Measure]) ->
     if by is None:
         labelled = "ari" in runs and finished.groupby("dataset")["ari"].count().all()
         by = "ari" if labelled else "score"
-    if by not in measures:
-        raise unknown("metric", by, measures)
-    if not measures[by].direction:
-        raise UserError(f"{by} cannot rank: neither end of it is better. Choose another with --by.")
-    if by not in runs or runs[by].isna().all():
-        remedy = "It needs datasets with labels; choose" if measures[by].uses_labels else "Choose"
-        raise UserError(f"No run has {by}. {remedy} another metric with --by.")
-    return by
+    return rankable(by, measures, by in runs and runs[by].notna().any())
 
 
 def _left_out(datasets: list[str], reason: str) -> list[str]:
     return [f"Datasets left out because {reason}: {', '.join(datasets)}."] if datasets else []
 
 
-def _cautions(table: Standings, entries: pd.DataFrame, by: str) -> list[str]:
+def _cautions(table: Tables, entries: pd.DataFrame, by: str) -> list[str]:
     notes = []
     if "upper_bound" in table.summary:
         notes.append(f"upper_bound used the labels: it is the best eligible run by {by}.")
@@ -219,7 +214,7 @@ def _cautions(table: Standings, entries: pd.DataFrame, by: str) -> list[str]:
     return notes
 
 
-def _details(one: Standings, by: str) -> Iterator[tuple[str, pd.DataFrame]]:
+def _details(one: Tables, by: str) -> Iterator[tuple[str, pd.DataFrame]]:
     yield f"Budgets of the {one.kind}s", one.summary[[one.kind, *BUDGET]]
     yield f"Pairs of {one.kind}s", one.pairs
     if len(one.summary) > 1:
@@ -232,7 +227,7 @@ def _details(one: Standings, by: str) -> Iterator[tuple[str, pd.DataFrame]]:
 def _block(part: str | tuple[str, pd.DataFrame], format: str) -> str:
     """A sentence, or a title and its table. In LaTeX the words are comments."""
     words, table = (part, None) if isinstance(part, str) else part
-    words = one_line(words)
+    words = cell(words)
     if format == "markdown":
         words = markdown_text(words) if table is None else f"### {markdown_text(words)}\n"
     elif format == "latex":

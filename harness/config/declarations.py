@@ -8,6 +8,8 @@ from typing import Any
 
 from clusterboard.harness.config.compose import Tree
 from clusterboard.harness.config.grammar import to_axis
+from clusterboard.harness.config.plugins import Target, find_target
+from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.config.settings import (
     Algorithm,
     Axis,
@@ -17,9 +19,7 @@ from clusterboard.harness.config.settings import (
     Source,
 )
 from clusterboard.harness.config.values import choice, flag, whole, whole_or_none
-from clusterboard.harness.data.options import ReadOptions
 from clusterboard.harness.errors import UserError, unknown
-from clusterboard.harness.plugins import Target, find_target
 
 ASSIGNMENTS = ("centres", "medians", "memberships", "cores", "neighbour")
 MAX_VARIANTS = 10_000

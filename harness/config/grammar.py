@@ -20,11 +20,11 @@ def parse_override(text: str, choices: dict[str, list[str]]) -> tuple[str, Any]:
     override = _parse(text)
     if override.is_delete() or override.package:
         raise UserError(f"Cannot use {text!r}: give KEY=VALUE, or KEY=null to switch one off.")
-    key, value = override.key_or_group, override._value
+    key, value = override.key_or_group, override.value()
     if isinstance(value, Glob):
         return key, value.filter(choices.get(key, []))
     if not override.is_sweep_override():
-        return key, override.value()
+        return key, value
     axis = _axis(override)
     return key, str(axis) if isinstance(axis, Interval) else list(axis)
 
@@ -55,7 +55,7 @@ def _parse(text: str) -> Override:
 
 
 def _axis(override: Override) -> Axis:
-    key, sweep = override.key_or_group, override._value
+    key, sweep = override.key_or_group, override.value()
     if isinstance(sweep, IntervalSweep):
         assert sweep.start is not None and sweep.end is not None
         log = "log" in sweep.tags
@@ -63,7 +63,7 @@ def _axis(override: Override) -> Axis:
             raise UserError(f"{key}: an interval must rise, and start above 0 on a log scale.")
         return Interval(sweep.start, sweep.end, log, isinstance(sweep.start, int))
     if not override.is_sweep_override():
-        return (override.value(),)
+        return (sweep,)
     try:
         values = list(islice(override.sweep_iterator(), MAX_RUNS + 1))
     except (ValueError, HydraException) as error:
@@ -71,5 +71,6 @@ def _axis(override: Override) -> Axis:
     if len(values) > MAX_RUNS:
         raise UserError(f"{key} has more than {MAX_RUNS:,} values, the limit of planned runs.")
     if override.is_range_sweep():  # Steps of 0.1 give 1.2, not 1.2000000000000002.
-        values = [float(f"{v:.14g}") if isinstance(v, float) else v for v in values]
-    return to_axis(key, [Override._convert_value(value) for value in values])
+        return to_axis(key, [float(f"{v:.14g}") if isinstance(v, float) else v for v in values])
+    # Hydra unquotes the items of a list, but not those of a sweep.
+    return to_axis(key, _parse(f"{key}=[{','.join(override.sweep_string_iterator())}]").value())

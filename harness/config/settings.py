@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from clusterboard.harness.hashing import digest
-from clusterboard.harness.plugins import Target
+from clusterboard.harness.config.hashing import digest
+from clusterboard.harness.config.plugins import Target
 from clusterboard.metrics.catalogue import METRICS
 
 MAX_RUNS = 1_000_000
@@ -154,10 +154,18 @@ class Settings:
     scheduler: str | None = field(repr=False)
     tracking_uri: str | None = field(repr=False)
 
+    @property
+    def _parts(self) -> list[Algorithm | Component]:
+        metrics = (metric for metric, _ in self.scoring.plugins)
+        return [*self.algorithms, *self.scalers, self.scoring.scaler, *metrics]
 
-def private_values(settings: Settings) -> list[object]:
-    """The plug-ins' arguments that came from the environment."""
-    parts: list[Algorithm | Component] = [*settings.algorithms, *settings.scalers]
-    parts += [settings.scoring.scaler, *(metric for metric, _ in settings.scoring.plugins)]
-    parts += [source.origin for source in settings.sources if isinstance(source.origin, Component)]
-    return [value for part in parts for value in part.private.values()]
+    @property
+    def targets(self) -> list[Target]:
+        """The code that runs may call."""
+        return [part.target for part in self._parts if part.target]
+
+    @property
+    def private_values(self) -> list[object]:
+        """The plug-ins' arguments that came from the environment."""
+        generators = [s.origin for s in self.sources if isinstance(s.origin, Component)]
+        return [value for part in (*self._parts, *generators) for value in part.private.values()]

@@ -1,7 +1,7 @@
 """A table that is ready to cluster."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
@@ -36,6 +36,10 @@ class Dataset:
     reading: dict[str, Any] = field(default_factory=dict)
     """How the input was read, as plain JSON data."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only the fields travel: one thread may cache a digest while another sends the dataset."""
+        return Dataset, tuple(getattr(self, each.name) for each in fields(self))
+
     @cached_property
     def digest(self) -> str:
         """A hash of all that decides a run's result: values, weights and references."""
@@ -55,3 +59,19 @@ class Dataset:
             if text is not None and text.size:
                 content.update(pd.util.hash_pandas_object(text, index=False).to_numpy().tobytes())
         return content.hexdigest()[:32]
+
+    def row_labels(self, labels: Ints) -> Any:
+        """Labels for every input row: missing for a row that was left out of the fit."""
+        if self.kept.all():
+            return labels
+        values = np.zeros(len(self.kept), dtype=np.int64)
+        values[self.kept] = labels
+        return pd.arrays.IntegerArray(values, ~self.kept)
+
+    def labels_table(self, labels: Ints) -> pd.DataFrame:
+        """The cluster of each input row, beside its ID or else its number from 1."""
+        ids = pd.Series(range(1, len(self.kept) + 1), name="row")
+        if self.ids is not None:
+            ids = self.ids.reset_index(drop=True)
+        name = "id" if ids.name == "cluster" else ids.name
+        return pd.DataFrame({name: ids, "cluster": self.row_labels(labels)})

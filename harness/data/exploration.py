@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from clusterboard.geometry.arrays import Floats
+from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.components import principal_axes
 from clusterboard.harness.data.dataset import Dataset
 
 STRONG = 0.9
@@ -33,16 +34,22 @@ def explore(dataset: Dataset) -> Exploration:
     mean, sd = X.mean(axis=0), X.std(axis=0, ddof=1)
     Z = np.divide(X - mean, sd, out=np.zeros_like(X), where=np.ptp(X, axis=0) > 0)
     low, q1, median, q3, high = np.quantile(X, [0, 0.25, 0.5, 0.75, 1], axis=0)
-    reach = 1.5 * (q3 - q1)
     statistics = pd.DataFrame(
         {"feature": dataset.features, "mean": mean, "sd": sd, "min": low, "q1": q1}
         | {"median": median, "q3": q3, "max": high, "skew": pd.DataFrame(Z).skew().to_numpy()}
-        | {"outliers": ((q1 - reach > X) | (q3 + reach < X)).sum(axis=0)}
+        | {"outliers": outlier_counts(X)}
     )
     duplicates = int(pd.DataFrame(X).duplicated().sum())
     return Exploration(
         statistics, duplicates, _correlated(Z, dataset.features), _pca(Z * dataset.weights)
     )
+
+
+def outlier_counts(X: Floats) -> Ints:
+    """How many values of each column lie more than 1.5 IQR beyond a quartile."""
+    q1, q3 = np.quantile(X, [0.25, 0.75], axis=0)
+    reach = 1.5 * (q3 - q1)
+    return np.asarray(((q1 - reach > X) | (q3 + reach < X)).sum(axis=0))
 
 
 def _correlated(Z: Floats, features: tuple[str, ...]) -> pd.DataFrame:
@@ -61,15 +68,7 @@ def _correlated(Z: Floats, features: tuple[str, ...]) -> pd.DataFrame:
 
 
 def _pca(Z: Floats) -> pd.DataFrame:
-    products = Z.T @ Z if len(Z) >= Z.shape[1] else Z @ Z.T
-    variance = np.linalg.eigvalsh(products / (len(Z) - 1))[::-1].clip(min=0)
+    variance = principal_axes(Z)[1] / (len(Z) - 1)
     ratio = variance / (variance.sum() or 1)
-    components = np.arange(1, len(ratio) + 1)
-    return pd.DataFrame(
-        {
-            "component": components,
-            "variance": variance,
-            "ratio": ratio,
-            "cumulative": ratio.cumsum(),
-        }
-    )
+    table = pd.DataFrame({"component": range(1, len(ratio) + 1), "variance": variance})
+    return table.assign(ratio=ratio, cumulative=ratio.cumsum())

@@ -1,12 +1,15 @@
 """Scalers as users' own would be written: objects with `fit` and `transform`."""
 
-from collections.abc import Callable
-from functools import partial
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
+import yaml
 
 from clusterboard.geometry.arrays import Floats
+from clusterboard.harness.config.groups import BUILT_IN, options
+from clusterboard.harness.config.plugins import Target
+from clusterboard.harness.config.settings import Component
 from clusterboard.harness.data.dataset import Dataset
 
 
@@ -75,16 +78,17 @@ def scaled(fitted: Any, X: Floats, weights: Floats) -> Floats:
     return values * weights if values.shape == X.shape else values
 
 
-BUILT_IN_SCALERS: dict[str, Callable[[], Any]] = {
-    "none": Affine,
-    "standard": Standard,
-    "standard_sample": partial(Standard, ddof=1),
-    "robust": Robust,
-    "minmax": MinMax,
-    "quantile": Quantile,
-}
+@cache
+def built_in_scalers() -> dict[str, Component]:
+    """Those that conf/scaler declares, by name."""
+    found = {}
+    for name, file in options("scaler", BUILT_IN).items():
+        declared = yaml.safe_load(file.read_bytes())
+        params = {key: value for key, value in declared.items() if not key.startswith("_")}
+        found[name] = Component(name, Target(declared["_target_"]), params)
+    return found
 
 
 def scale(dataset: Dataset, name: str) -> Floats:
     """A dataset under a built-in scaler, for figures."""
-    return scaled(BUILT_IN_SCALERS[name]().fit(dataset.X), dataset.X, dataset.weights)
+    return scaled(built_in_scalers()[name]().fit(dataset.X), dataset.X, dataset.weights)

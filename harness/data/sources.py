@@ -1,6 +1,5 @@
 """From the settings' sources to datasets."""
 
-import inspect
 from collections import Counter
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -10,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from clusterboard.harness.config.plugins import check_names
+from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.config.settings import Component, Source, Suite
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.options import ReadOptions
-from clusterboard.harness.data.reading import read_dataset
-from clusterboard.harness.data.suite import list_folder
-from clusterboard.harness.errors import UserError, unknown
+from clusterboard.harness.data.reader.reading import read_dataset
+from clusterboard.harness.data.reader.suite import list_folder
+from clusterboard.harness.errors import UserError
 
 
 def load_datasets(sources: tuple[Source, ...], suite: Suite) -> tuple[list[Dataset], list[str]]:
@@ -37,8 +37,7 @@ def load_datasets(sources: tuple[Source, ...], suite: Suite) -> tuple[list[Datas
 
 def _read(table: Any, source: Source, name: str | None) -> Dataset:
     dataset = read_dataset(table, ReadOptions(**source.reading), name)
-    dataset.reading["options"] = dict(source.reading)
-    return dataset
+    return replace(dataset, reading=dataset.reading | {"options": dict(source.reading)})
 
 
 def _read_folder(
@@ -87,17 +86,6 @@ def _generate(generator: Component, name: str) -> Dataset:
     labels = pd.Series(np.asarray(truth))
     codes, classes = pd.factorize(labels.mask(labels.isin([-1, "noise"])).convert_dtypes())
     return replace(dataset, references=(codes.astype(np.int64),), classes=tuple(map(str, classes)))
-
-
-def check_names(owner: str, function: Any, names: list[str], also: tuple[str, ...] = ()) -> None:
-    """Refuse a parameter that `function` does not take."""
-    parameters = inspect.signature(function).parameters
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-        return
-    known = [*parameters, *also]
-    for name in names:
-        if name not in known:
-            raise unknown("key", f"{owner}.{name}", (f"{owner}.{other}" for other in known))
 
 
 def _distinct(datasets: list[Dataset]) -> list[Dataset]:

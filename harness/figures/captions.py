@@ -1,20 +1,14 @@
 """Names and numbers, cut to the room that figures and tables have for them."""
 
 import json
-import math
-import unicodedata
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from rich.cells import cell_len
 
 from clusterboard.geometry.arrays import Ints
-from clusterboard.harness.data.table import counted
-
-
-def width(text: str) -> int:
-    """The room that text takes, in Latin letters."""
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+from clusterboard.harness.output.wording import counted, parameter_text, percent
 
 
 def shorten(name: object, room: int = 26) -> str:
@@ -22,24 +16,10 @@ def shorten(name: object, room: int = 26) -> str:
     text = "".join(letter if letter.isprintable() else " " for letter in str(name))
     keep = min(len(text), room)
     short = text
-    while width(short) > room:
+    while cell_len(short) > room:
         keep -= 1
         short = f"{text[: keep - keep // 2]}…{text[len(text) - keep // 2 :]}"
     return short
-
-
-def number(value: float) -> str:
-    """Three significant digits, or all of an integer part; a dash if the value is missing."""
-    if not math.isfinite(value):
-        return "–"
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e11 else f"{value + 0:.3g}"
-
-
-def percent(share: float) -> str:
-    """A share that never rounds to none or to all unless it is so."""
-    if 0 < share < 0.005:
-        return "<1%"
-    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def headline(labels: Ints) -> str:
@@ -54,15 +34,11 @@ def parameters(run: pd.Series) -> dict[str, Any]:
     return json.loads(run["params"]) if isinstance(run["params"], str) else {}
 
 
-def settings(run: pd.Series) -> str:
-    """As in "k=3, m=1.52"."""
-    return ", ".join(
-        f"{name}={f'{value:.4g}' if isinstance(value, float) else value}"
-        for name, value in parameters(run).items()
-        if value is not None
-    )
-
-
 def entry_name(run: pd.Series) -> str:
     """As in "kmeans · robust"."""
     return f"{run['algorithm']} · {run['scaler']}"
+
+
+def settings(run: pd.Series) -> str:
+    """A row's parameters as text."""
+    return parameter_text(parameters(run))

@@ -12,7 +12,7 @@ from clusterboard.harness.figures import classes, clusters, comparison, componen
 from clusterboard.harness.figures.picture import Picture
 from clusterboard.harness.figures.projection import drawing_space
 from clusterboard.harness.figures.sheet import HALF, Drawing, save, styled
-from clusterboard.harness.findings import Findings
+from clusterboard.harness.leaderboard.findings import Findings
 
 FORMATS = ("png", "svg", "pdf")
 Source = TypeVar("Source", Dataset, Findings)
@@ -105,15 +105,7 @@ def _pictures(
     with styled("svg"):
         for name, declared in figures:
             if declared.section and (drawing := declared.draw(source, space)):
-                pictures.append(
-                    Picture(
-                        name,
-                        declared.section,
-                        declared.title,
-                        drawing.caption,
-                        save(drawing.figure, "svg"),
-                        wide=bool(drawing.figure.get_figwidth() > HALF),
-                        order=NAMES.index(name),
-                    )
-                )
+                words = name, declared.section, declared.title, drawing.caption
+                svg, wide = save(drawing.figure, "svg"), bool(drawing.figure.get_figwidth() > HALF)
+                pictures.append(Picture(*words, svg, wide, NAMES.index(name)))
     return pictures

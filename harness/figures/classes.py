@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterboard.geometry.arrays import Ints
+from clusterboard.geometry.sampling import sample_rows
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.figures.canvas import bars
-from clusterboard.harness.figures.captions import percent
 from clusterboard.harness.figures.colours import DISTINCT, cluster_colours
-from clusterboard.harness.figures.projection import sample_rows
 from clusterboard.harness.figures.sheet import Drawing
+from clusterboard.harness.output.wording import percent
 
 _BARS = 20
 

@@ -5,33 +5,26 @@ import pandas as pd
 
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.space import Space
-from clusterboard.harness.data.table import counted
+from clusterboard.harness.data.profile import standardised_means
+from clusterboard.harness.figures import sheet
 from clusterboard.harness.figures.canvas import Canvas, Cell, heatmap, multiples
-from clusterboard.harness.figures.captions import entry_name, headline, parameters, percent
+from clusterboard.harness.figures.captions import entry_name, headline, parameters
 from clusterboard.harness.figures.classes import class_name
 from clusterboard.harness.figures.colours import cluster_colours
 from clusterboard.harness.figures.entries import leaders, winner
 from clusterboard.harness.figures.projection import (
     BOXED_CLUSTERS,
+    Projection,
     legible,
     name_places,
     overflows,
-    project,
     silhouette_bars,
     view_shares,
 )
-from clusterboard.harness.figures.sheet import (
-    ACCENT,
-    HALF,
-    INK,
-    MUTED,
-    Drawing,
-    name_axes,
-    panels,
-    whole_ticks,
-)
-from clusterboard.harness.findings import Findings, Fit
-from clusterboard.harness.profile import standardised_means
+from clusterboard.harness.figures.sheet import ACCENT, HALF, INK, MUTED, Drawing
+from clusterboard.harness.leaderboard.findings import Findings
+from clusterboard.harness.output.wording import counted, percent
+from clusterboard.harness.records import Fit
 from clusterboard.metrics.sampling import scored_rows
 
 _DRAWN_ROWS, _SILHOUETTE_BARS = 2000, 400
@@ -44,7 +37,7 @@ def winner_view(findings: Findings, space: Space) -> Drawing | None:
     best = winner(findings)
     if best is None:
         return None
-    fit, view = findings.fits[best["run_id"]], space.shared(project)
+    fit, view = findings.fits[best["run_id"]], space.shared(Projection)
     canvas, cell = Canvas(HALF, 3.5), Cell(0.35, 0.35, HALF - 0.45, 3.05)
     points = _scatter(canvas, cell, fit, space)
     drawn, far = len(points), " Far rows are drawn at the edge." if overflows(points) else ""
@@ -57,7 +50,7 @@ def winner_view(findings: Findings, space: Space) -> Drawing | None:
 
 def algorithm_views(findings: Findings, space: Space) -> Drawing | None:
     """The PCA view of each algorithm's best entry."""
-    entries, view = leaders(findings), space.shared(project)
+    entries, view = leaders(findings), space.shared(Projection)
     if not entries:
         return None
     canvas, cells = multiples([entry_name(entry) for entry in entries], 3, 2.3)
@@ -85,11 +78,11 @@ def memberships(findings: Findings, space: Space) -> Drawing | None:
         if weights is None or weights.shape[1] < 2:
             continue
         largest, least = weights.max(axis=1), 1 / weights.shape[1]
-        figure, (axes,) = panels()
+        figure, (axes,) = sheet.panels()
         axes.stairs(*np.histogram(largest.clip(least, 1), 25, (least, 1)), fill=True, color=ACCENT)
         axes.axvline(_AMBIGUOUS, color=INK, linestyle="--", linewidth=1)
-        whole_ticks(axes, "y")
-        name_axes(axes, "A row's largest membership", "Rows")
+        sheet.whole_ticks(axes, "y")
+        sheet.name_axes(axes, "A row's largest membership", "Rows")
         unsure = int((largest < _AMBIGUOUS).sum())
         return Drawing(
             figure,
@@ -154,7 +147,7 @@ def _cluster_name(cluster: int) -> str:
 
 def _scatter(canvas: Canvas, cell: Cell, fit: Fit, space: Space) -> Floats:
     """Draw a fit's PCA view into a cell, and give the coordinates of the rows that it shows."""
-    view, colours = space.shared(project), cluster_colours(space, fit.labels)
+    view, colours = space.shared(Projection), cluster_colours(space, fit.labels)
     rows, k = view.drawn(fit.labels, _DRAWN_ROWS), len(colours) - 1
     points, labels = view.place(space.X[rows])[:, :2], fit.labels[rows]
     spots, shades = cell.at(*view_shares(points, points).T), np.array(colours)[labels]

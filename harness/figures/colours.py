@@ -3,8 +3,8 @@
 import numpy as np
 
 from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.sampling import sample_rows
 from clusterboard.geometry.space import Space
-from clusterboard.harness.figures.projection import sample_rows
 
 # From the colour-blind schemes of Okabe and Ito (2008) and Paul Tol (2021). Grey means noise.
 DISTINCT = (

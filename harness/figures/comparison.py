@@ -4,15 +4,15 @@ from itertools import combinations
 
 import numpy as np
 
+from clusterboard.geometry.sampling import sample_rows
 from clusterboard.geometry.space import Space
-from clusterboard.harness.data.table import counted
 from clusterboard.harness.figures.canvas import Canvas, Cell, heatmap
-from clusterboard.harness.figures.captions import entry_name, number, shorten
+from clusterboard.harness.figures.captions import entry_name, shorten
 from clusterboard.harness.figures.colours import NOISE_COLOUR
 from clusterboard.harness.figures.entries import arrow, fitted_entries, leaders
-from clusterboard.harness.figures.projection import sample_rows
 from clusterboard.harness.figures.sheet import ACCENT, MUTED, WIDE, Drawing, room
-from clusterboard.harness.findings import Findings
+from clusterboard.harness.leaderboard.findings import Findings
+from clusterboard.harness.output.wording import counted, number
 from clusterboard.metrics.external import adjusted_rand
 
 _COMPARED = ("score", "silhouette", "dunn", "davies_bouldin", "coverage", "ari")
@@ -39,7 +39,7 @@ def metrics_by_algorithm(findings: Findings, space: Space) -> Drawing | None:
         low, high = min(values.min(), 0), max(values.max(), 0)
         unit = (step - 0.6) / ((high - low) or 1)
         zero = left + column * step - low * unit
-        title = f"{shorten(metric, int(step * 13) - 2)} {arrow(metric)}"
+        title = f"{shorten(metric, int(step * 13) - 2)} {arrow(findings, metric)}"
         canvas.text(left + column * step, canvas.up - 0.18, title, size=9)
         for value, length, y, colour in zip(
             values, values.fillna(0) * unit, ys, colours, strict=True

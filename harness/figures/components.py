@@ -5,54 +5,44 @@ from dataclasses import replace
 import numpy as np
 
 from clusterboard.geometry.arrays import Floats
+from clusterboard.geometry.sampling import sample_rows
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.scaling import BUILT_IN_SCALERS, scale
-from clusterboard.harness.data.table import counted
+from clusterboard.harness.data.scaling import built_in_scalers, scale
+from clusterboard.harness.figures import sheet
 from clusterboard.harness.figures.canvas import multiples
-from clusterboard.harness.figures.captions import percent, shorten
+from clusterboard.harness.figures.captions import shorten
 from clusterboard.harness.figures.classes import class_groups
 from clusterboard.harness.figures.colours import DISTINCT
 from clusterboard.harness.figures.projection import (
     NAMED_CLUSTERS,
+    Projection,
     overflows,
-    project,
-    sample_rows,
     view_limits,
     view_shares,
 )
-from clusterboard.harness.figures.sheet import (
-    ACCENT,
-    HALF,
-    MUTED,
-    WIDE,
-    Drawing,
-    Key,
-    name_axes,
-    panels,
-    whole_ticks,
-)
+from clusterboard.harness.figures.sheet import ACCENT, HALF, MUTED, WIDE, Drawing, Key
+from clusterboard.harness.output.wording import counted, percent
 
 _COMPONENTS, _KEYED_CLASSES = 30, 20
 _SCATTER_ROWS, _THUMBNAIL_ROWS = 1000, 300
 _FITTED_ROWS = 5000
-_SCALERS = tuple(name for name in BUILT_IN_SCALERS if name != "standard_sample")
 
 
 def scree(dataset: Dataset, space: Space) -> Drawing | None:
     """Each component's share of the variance, and the running total."""
-    shares = space.shared(project).shares
+    shares = space.shared(Projection).shares
     if len(shares) < 2:
         return None
     shown = 100 * shares[:_COMPONENTS]
     key = Key(["each component", "cumulative"], HALF)
-    figure, (axes,) = panels(top=key.height)
+    figure, (axes,) = sheet.panels(top=key.height)
     numbers = np.arange(1, len(shown) + 1)
     axes.vlines(numbers, 0, shown, color=ACCENT, linewidth=min(200 / len(shown), 30))
     axes.plot(numbers, shown.cumsum(), "o-", color=DISTINCT[1], markersize=3.5)
     axes.set(xlim=(0.4, len(shown) + 0.6), ylim=(0, 103))
-    whole_ticks(axes, "x")
-    name_axes(axes, "Principal component", "Variance (%)")
+    sheet.whole_ticks(axes, "x")
+    sheet.name_axes(axes, "Principal component", "Variance (%)")
     key.draw(axes, [{"color": ACCENT}, {"color": DISTINCT[1], "marker": "o"}])
     needed = min(int(np.searchsorted(shares.cumsum(), 0.9)) + 1, len(shares))
     return Drawing(
@@ -63,14 +53,14 @@ def scree(dataset: Dataset, space: Space) -> Drawing | None:
 
 def component_views(dataset: Dataset, space: Space) -> Drawing | None:
     """PC1 against PC2 and against PC3, with each class's ellipse."""
-    view = space.shared(project)
-    others = range(1, view.directions.shape[1])
+    view = space.shared(Projection)
+    others = range(1, min(len(view.shares), 3))
     if not others:
         return None
     groups = class_groups(dataset, space, _SCATTER_ROWS, most=NAMED_CLUSTERS)
     named = groups if 1 < len(groups) <= _KEYED_CLASSES else []
     key = Key([group.name for group in named], WIDE if len(others) > 1 else HALF)
-    figure, row = panels(len(others), height=3.3 + key.height, top=key.height)
+    figure, row = sheet.panels(len(others), height=3.3 + key.height, top=key.height)
     placed = [view.place(space.X[group.rows]) for group in groups]
     limits = np.array([view_limits(values) for values in np.vstack(placed).T])
     for axes, other in zip(row, others, strict=True):
@@ -87,7 +77,7 @@ def component_views(dataset: Dataset, space: Space) -> Drawing | None:
         ):
             reach = np.clip([low - wanted[0], wanted[1] - high], 0, 0.3 * (high - low)) * 1.1
             set_limits(low - reach[0], high + reach[1])
-        name_axes(axes, view.title(0), view.title(other))
+        sheet.name_axes(axes, view.title(0), view.title(other))
     key.draw(row[0], [{"color": group.colour} for group in named])
     return Drawing(
         figure,
@@ -102,14 +92,15 @@ def scaler_effects(dataset: Dataset, space: Space) -> Drawing | None:
     if len(dataset.features) < 2:
         return None
     groups = class_groups(dataset, space, _THUMBNAIL_ROWS, most=NAMED_CLUSTERS)
-    canvas, cells = multiples(_SCALERS, len(_SCALERS), 1.5)
+    scalers = [name for name, scaler in built_in_scalers().items() if not scaler.params]
+    canvas, cells = multiples(scalers, len(scalers), 1.5)
     rows = np.concatenate([group.rows for group in groups])
     starts = np.cumsum([len(group.rows) for group in groups])[:-1]
     others = np.setdiff1d(sample_rows(len(dataset.X), _FITTED_ROWS), rows)
     sample = replace(dataset, X=dataset.X[np.concatenate([rows, others])])
-    for scaler, cell in zip(_SCALERS, cells, strict=True):
+    for scaler, cell in zip(scalers, cells, strict=True):
         scaled = Space(scale(sample, scaler))
-        points = project(scaled).place(scaled.X[: len(rows)])[:, :2]
+        points = Projection(scaled).place(scaled.X[: len(rows)])[:, :2]
         spots = cell.at(*view_shares(points, points).T)
         for group, part in zip(groups, np.split(spots, starts), strict=True):
             canvas.dots(part, group.colour, 2.5)

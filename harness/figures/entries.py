@@ -3,18 +3,12 @@
 import pandas as pd
 
 from clusterboard.harness.figures.captions import parameters
-from clusterboard.harness.findings import Findings
-from clusterboard.metrics.catalogue import METRICS
+from clusterboard.harness.leaderboard.findings import Findings
 
 
-def direction(metric: str) -> int:
-    """1 if higher is better and -1 if lower is; 0 if neither, or for a user's own metric."""
-    return METRICS[metric].direction if metric in METRICS else int(metric == "pool_score")
-
-
-def arrow(metric: str) -> str:
+def arrow(findings: Findings, metric: str) -> str:
     """Points to a metric's better values."""
-    return {1: "↑", -1: "↓", 0: ""}[direction(metric)]
+    return {1: "↑", -1: "↓", 0: ""}[findings.rules.measures[metric].direction]
 
 
 def fitted_entries(findings: Findings) -> pd.DataFrame:

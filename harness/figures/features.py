@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.sampling import sample_rows
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.exploration import explore
-from clusterboard.harness.data.table import counted
+from clusterboard.harness.data.exploration import outlier_counts
+from clusterboard.harness.data.profile import standardised_means
 from clusterboard.harness.figures.canvas import Canvas, Cell, bars, heatmap, multiples
-from clusterboard.harness.figures.captions import number, percent
 from clusterboard.harness.figures.classes import Group, class_groups
-from clusterboard.harness.figures.projection import sample_rows
 from clusterboard.harness.figures.sheet import ACCENT, HALF, INK, MUTED, WIDE, Drawing, Key
-from clusterboard.harness.profile import standardised_means
+from clusterboard.harness.output.wording import counted, number, percent
 
 _ROWS = 20_000
 _PANELS, _COLUMNS = 15, 5
@@ -84,7 +84,7 @@ def leading_correlations(dataset: Dataset, space: Space) -> Drawing | None:
 
 def outliers(dataset: Dataset, space: Space) -> Drawing | None:
     """The number of rows beyond Tukey's fences, for each feature."""
-    counts = explore(dataset).statistics.set_index("feature")["outliers"]
+    counts = pd.Series(outlier_counts(dataset.X), dataset.features)
     counts = counts[counts > 0]
     if counts.empty:
         return None

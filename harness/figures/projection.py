@@ -1,13 +1,13 @@
 """Where rows fall in the PCA view, and which of them are drawn."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.components import principal_components
+from clusterboard.geometry.sampling import sample_rows
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.scaling import BUILT_IN_SCALERS, scale
+from clusterboard.harness.data.scaling import built_in_scalers, scale
 
 DRAWN_ROWS = 4000
 NAMED_CLUSTERS = 60
@@ -18,30 +18,20 @@ BOXED_CLUSTERS = 12
 def drawing_space(dataset: Dataset, scoring_scaler: str) -> Space:
     """The scoring space; the standard one in place of a user's scaler, which a name cannot load."""
     return Space(
-        scale(dataset, scoring_scaler if scoring_scaler in BUILT_IN_SCALERS else "standard")
+        scale(dataset, scoring_scaler if scoring_scaler in built_in_scalers() else "standard")
     )
 
 
-def sample_rows(n: int, limit: int) -> Ints:
-    """At most `limit` of n rows, in a fixed random order so that no group hides another."""
-    return np.random.default_rng(0).choice(n, min(n, limit), replace=False)
-
-
-@dataclass(frozen=True, eq=False)
 class Projection:
-    """The principal components of a space."""
+    """A space's first three components, and the `rows` that are drawn. Use `space.shared`."""
 
-    mean: Floats
-    directions: Floats
-    """(d, c): the first three, or as many as there are."""
-    shares: Floats
-    """Every component's share of the total variance."""
-    rows: Ints
-    """The sample that is drawn."""
+    def __init__(self, space: Space) -> None:
+        self._components = space.shared(principal_components)
+        self.shares, self.rows = self._components.shares, sample_rows(len(space.X), DRAWN_ROWS)
 
     def place(self, points: Floats) -> Floats:
-        """(m, max(c, 2)) coordinates. One feature gets heights in [0, 1) that spread its rows."""
-        placed = (points - self.mean) @ self.directions
+        """(m, 2 or 3) coordinates. One feature gets heights in [0, 1) that spread its rows."""
+        placed = self._components.scores(points, 3)
         if len(self.shares) > 1:
             return placed
         golden = (np.sqrt(5) - 1) / 2
@@ -61,23 +51,6 @@ class Projection:
         rare = np.bincount(labels + 1) * len(rows) < 5 * len(labels)
         rare[0] = False
         return np.concatenate([rows, np.flatnonzero(rare[labels + 1])[:limit]])
-
-
-def project(space: Space) -> Projection:
-    """The space's principal components; call through `space.shared`."""
-    mean = space.X.mean(axis=0)
-    centred = space.X - mean
-    if centred.shape[1] > len(centred):
-        _, singular, across = np.linalg.svd(centred, full_matrices=False)
-        variances, directions = singular**2, across.T
-    else:
-        variances, directions = (part[..., ::-1] for part in np.linalg.eigh(centred.T @ centred))
-    directions = directions[:, :3]
-    leading = directions[np.abs(directions).round(9).argmax(axis=0), range(directions.shape[1])]
-    shares = np.maximum(variances, 0) / (variances.sum() or 1)
-    return Projection(
-        mean, directions * np.sign(leading), shares, sample_rows(len(centred), DRAWN_ROWS)
-    )
 
 
 def view_limits(values: Floats) -> tuple[float, float]:

@@ -9,15 +9,15 @@ from clusterboard.harness.figures.captions import headline
 from clusterboard.harness.figures.colours import colour_numbers
 from clusterboard.harness.figures.projection import (
     BOXED_CLUSTERS,
+    Projection,
     legible,
     name_places,
     overflows,
-    project,
     silhouette_bars,
     view_limits,
 )
 from clusterboard.harness.figures.raster import BOTTOM, LEFT, RIGHT, TOP, WIDTH, Pixels, Scale
-from clusterboard.harness.findings import Fit
+from clusterboard.harness.records import Fit
 
 _HEADLINE = 14
 _CROSS = np.add.outer(np.outer([1, WIDTH], np.arange(-3, 3)), [0, 1, WIDTH, WIDTH + 1]).ravel()
@@ -29,7 +29,7 @@ class RunPlotter:
 
     def __init__(self, space: Space) -> None:
         self._space = space
-        self._view = space.shared(project)
+        self._view = space.shared(Projection)
         points = self._view.place(space.X)
         self._x = Scale(*view_limits(points[:, 0]), LEFT + 4, RIGHT - 4)
         self._y = Scale(*view_limits(points[:, 1]), BOTTOM - 4, TOP + 4)

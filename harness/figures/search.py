@@ -8,27 +8,17 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 from scipy.spatial import KDTree
 
+from clusterboard.geometry.components import on_components
+from clusterboard.geometry.sampling import sample, sample_rows
 from clusterboard.geometry.space import Space
-from clusterboard.harness.data.scaling import BUILT_IN_SCALERS, scale
-from clusterboard.harness.data.table import counted
-from clusterboard.harness.execute.workbench import principal_components, sample
-from clusterboard.harness.figures.captions import entry_name, number, parameters
+from clusterboard.harness.data.scaling import built_in_scalers, scale
+from clusterboard.harness.figures import sheet
+from clusterboard.harness.figures.captions import entry_name, parameters
 from clusterboard.harness.figures.colours import NOISE_COLOUR
-from clusterboard.harness.figures.entries import direction, leaders, scan, siblings, winner
-from clusterboard.harness.figures.projection import sample_rows
-from clusterboard.harness.figures.sheet import (
-    ACCENT,
-    HALF,
-    INK,
-    WIDE,
-    Drawing,
-    Key,
-    name_axes,
-    panels,
-    series_style,
-    whole_ticks,
-)
-from clusterboard.harness.findings import Findings
+from clusterboard.harness.figures.entries import leaders, scan, siblings, winner
+from clusterboard.harness.figures.sheet import ACCENT, HALF, INK, WIDE, Drawing, Key
+from clusterboard.harness.leaderboard.findings import Findings
+from clusterboard.harness.output.wording import counted, number
 
 _K_INDICES = {
     "wss": "Elbow: within-cluster SS",
@@ -47,7 +37,7 @@ def k_scan(findings: Findings, space: Space) -> Drawing | None:
         return None
     key = Key([entry_name(entry) for entry, _ in scans], WIDE)
     styles = [_style(findings, entry["algorithm"]) for entry, _ in scans]
-    figure, row = panels(len(_K_INDICES), height=2.6 + key.height, top=key.height + 0.2)
+    figure, row = sheet.panels(len(_K_INDICES), height=2.6 + key.height, top=key.height + 0.2)
     for axes, (index, title) in zip(row, _K_INDICES.items(), strict=True):
         for (entry, runs), style in zip(scans, styles, strict=True):
             values = runs.reindex(columns=[index])[index].dropna()
@@ -55,8 +45,8 @@ def k_scan(findings: Findings, space: Space) -> Drawing | None:
             k = parameters(entry)["k"]
             axes.plot(k, values.get(k, np.nan), **_RING | style, markersize=8)
         axes.set_title(title)
-        name_axes(axes, "k", "")
-        whole_ticks(axes, "x")
+        sheet.name_axes(axes, "k", "")
+        sheet.whole_ticks(axes, "x")
     key.draw(row[0], styles)
     return Drawing(
         figure,
@@ -68,21 +58,21 @@ def k_scan(findings: Findings, space: Space) -> Drawing | None:
 def k_distance(findings: Findings, space: Space) -> Drawing | None:
     """The sorted distances to the `min_samples`-th neighbour, where DBSCAN's best run clustered."""
     entry = next((row for row in leaders(findings) if row["algorithm"] == "dbscan"), None)
-    if entry is None or entry["scaler"] not in BUILT_IN_SCALERS:
+    if entry is None or entry["scaler"] not in built_in_scalers():
         return None
     chosen, fitted = parameters(entry), Space(scale(findings.dataset, entry["scaler"]))
     if chosen.get("pca"):
-        fitted = principal_components(fitted, chosen["pca"]).space
+        fitted = on_components(fitted, chosen["pca"])
     rows = entry.get("fitted_rows")
     X = sample(fitted, int(rows) if pd.notna(rows) else None).space.X
     eps, neighbour = chosen["eps"], min(chosen.get("min_samples", 5), len(X))
     distances = np.sort(KDTree(X).query(X[sample_rows(len(X), _CURVE_ROWS)], [neighbour])[0][:, 0])
-    figure, (axes,) = panels()
+    figure, (axes,) = sheet.panels()
     axes.plot(np.linspace(0, 100, len(distances)), distances, color=ACCENT)
     axes.axhline(eps, color=INK, linestyle="--", linewidth=1)
     axes.annotate(f"eps = {number(eps)}", (0, eps), (0, 5), textcoords="offset points")
     axes.set_ylim(0, 1.1 * max(eps, min(distances[-1], 3 * np.quantile(distances, 0.98))))
-    name_axes(axes, "Rows, by rising distance (%)", f"Distance to neighbour {neighbour}")
+    sheet.name_axes(axes, "Rows, by rising distance (%)", f"Distance to neighbour {neighbour}")
     return Drawing(
         figure,
         f"For {entry_name(entry)}. Rows below the dashed line are core points; "
@@ -93,17 +83,17 @@ def k_distance(findings: Findings, space: Space) -> Drawing | None:
 def bandwidth_scan(findings: Findings, space: Space) -> Drawing | None:
     """Mean shift's number of clusters and their balance against the bandwidth scale."""
     for entry, runs in _scans(findings, "bandwidth_scale"):
-        figure, (axes,) = panels()
+        figure, (axes,) = sheet.panels()
         balance = runs.reindex(columns=["balance"])["balance"].where(runs["n_clusters"] > 1)
         balance = (balance / balance.max()).fillna(0)
         axes.plot(runs.index, runs["n_clusters"], color=NOISE_COLOUR, linewidth=1)
         axes.scatter(runs.index, runs["n_clusters"], 10 + 130 * balance, ACCENT, zorder=3, lw=0)
         chosen = parameters(entry)["bandwidth_scale"]
         axes.axvline(chosen, color=INK, linestyle="--", linewidth=1)
-        whole_ticks(axes, "y")
+        sheet.whole_ticks(axes, "y")
         _widen_if_needed(axes, "x", runs.index.to_series())
         _widen_if_needed(axes, "y", runs["n_clusters"])
-        name_axes(axes, "Bandwidth scale", "Clusters")
+        sheet.name_axes(axes, "Bandwidth scale", "Clusters")
         return Drawing(
             figure,
             f"For {entry_name(entry)}. Larger dots are better balanced (smallest cluster over "
@@ -118,13 +108,13 @@ def fuzzifier_scan(findings: Findings, space: Space) -> Drawing | None:
         shown = runs.reindex(columns=["score", "silhouette", "partition_coefficient", "ari"])
         shown = shown.dropna(axis=1, how="all")
         key = Key(list(shown), HALF)
-        figure, (axes,) = panels(top=key.height)
+        figure, (axes,) = sheet.panels(top=key.height)
         for series, name in enumerate(shown):
-            axes.plot(shown.index, shown[name], **series_style(series))
+            axes.plot(shown.index, shown[name], **sheet.series_style(series))
         chosen = parameters(entry)["m"]
         axes.axvline(chosen, color=INK, linestyle="--", linewidth=1)
-        name_axes(axes, "Fuzzifier m", "Value")
-        key.draw(axes, [series_style(series) for series in range(shown.shape[1])])
+        sheet.name_axes(axes, "Fuzzifier m", "Value")
+        key.draw(axes, [sheet.series_style(series) for series in range(shown.shape[1])])
         ks = {parameters(run).get("k") for _, run in runs.iterrows()}
         held = f"at k = {ks.pop()}" if len(ks) == 1 else "at several values of k"
         return Drawing(
@@ -145,16 +135,15 @@ def history(findings: Findings, space: Space) -> Drawing | None:
     if not studies:
         return None
     key = Key(list(studies), HALF)
-    figure, (axes,) = panels(height=2.85 + key.height, top=key.height)
-    sign = direction(objective)
+    figure, (axes,) = sheet.panels(height=2.85 + key.height, top=key.height)
+    sign = findings.rules.measures[objective].direction
     styles = [_style(findings, runs["algorithm"].iloc[0]) for runs in studies.values()]
     for runs, style in zip(studies.values(), styles, strict=True):
         axes.plot(runs["trial"], runs[objective], linestyle="", alpha=0.55, **style)
         best = (sign * runs[objective].where(runs["eligible"].astype(bool))).cummax().ffill()
-        if sign:
-            axes.step(runs["trial"], sign * best, where="post", color=style["color"])
-    whole_ticks(axes, "x")
-    name_axes(axes, "Trial", objective)
+        axes.step(runs["trial"], sign * best, where="post", color=style["color"])
+    sheet.whole_ticks(axes, "x")
+    sheet.name_axes(axes, "Trial", objective)
     key.draw(axes, styles)
     return Drawing(
         figure,
@@ -171,13 +160,13 @@ def pareto_front(findings: Findings, space: Space) -> Drawing | None:
     points, front = (
         np.unique(some[names].to_numpy(float), axis=0) for some in (runs, runs[runs["pareto"]])
     )
-    figure, (axes,) = panels()
+    figure, (axes,) = sheet.panels()
     axes.plot(points[:, 0], points[:, 1], "o", color=NOISE_COLOUR)
     axes.plot(front[:, 0], front[:, 1], "o-" if len(names) == 2 else "o", color=ACCENT, ms=5)
     best = winner(findings)
     if best is not None:
         axes.plot(best[names[0]], best[names[1]], "o", color=INK, ms=11, **_RING)
-    name_axes(axes, names[0], names[1])
+    sheet.name_axes(axes, names[0], names[1])
     return Drawing(
         figure,
         "Eligible runs. No run beats a blue one on one objective without losing on another. "
@@ -194,7 +183,7 @@ def _scans(findings: Findings, parameter: str) -> list[tuple[pd.Series, pd.DataF
 
 def _style(findings: Findings, algorithm: str) -> dict[str, Any]:
     """An algorithm's colour and marker, the same in every figure."""
-    return series_style(sorted(findings.runs["algorithm"].unique()).index(algorithm))
+    return sheet.series_style(sorted(findings.runs["algorithm"].unique()).index(algorithm))
 
 
 def _widen_if_needed(axes: Axes, axis: str, values: pd.Series) -> None:

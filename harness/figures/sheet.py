@@ -13,8 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.ticker import MaxNLocator
+from rich.cells import cell_len
 
-from clusterboard.harness.figures.captions import shorten, width
+from clusterboard.harness.figures.captions import shorten
 from clusterboard.harness.figures.colours import DISTINCT
 
 HALF, WIDE = 5.0, 10.2
@@ -134,7 +135,7 @@ def whole_ticks(axes: Axes, axis: str) -> None:
 
 def room(names: Sequence[str]) -> float:
     """The length of the longest name."""
-    return _LETTER * max(map(width, names)) + 0.15
+    return _LETTER * max(map(cell_len, names)) + 0.15
 
 
 def series_style(index: int) -> dict[str, Any]:

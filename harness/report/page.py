@@ -8,13 +8,13 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from clusterboard.harness.data.summary import summary_lines
-from clusterboard.harness.data.table import counted
-from clusterboard.harness.figures.captions import number, percent, settings, shorten
+from clusterboard.harness.data.reading_notes import summary_lines
+from clusterboard.harness.figures.captions import settings, shorten
 from clusterboard.harness.figures.entries import winner
 from clusterboard.harness.figures.picture import Picture
 from clusterboard.harness.figures.projection import drawing_space
-from clusterboard.harness.findings import Findings
+from clusterboard.harness.leaderboard.findings import Findings
+from clusterboard.harness.output.wording import counted, number, percent
 from clusterboard.harness.report import tables, verdict
 
 
@@ -86,14 +86,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        counted=counted,
-        data_uri=_data_uri,
-        index=_index,
-        number=number,
-        percent=percent,
-        settings=settings,
-        shorten=shorten,
-    )
+    filters = counted, _data_uri, _index, number, percent, settings, shorten
+    environment.filters.update({write.__name__.lstrip("_"): write for write in filters})
     environment.tests["known"] = pd.notna
     return environment

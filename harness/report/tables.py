@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from clusterboard.geometry.space import Space
+from clusterboard.harness.data.profile import profile, standardised_means
 from clusterboard.harness.figures.colours import cluster_colours
-from clusterboard.harness.figures.entries import arrow, direction, fitted_entries
-from clusterboard.harness.findings import Findings
-from clusterboard.harness.profile import profile, standardised_means
+from clusterboard.harness.figures.entries import arrow, fitted_entries
+from clusterboard.harness.leaderboard.findings import Findings
 from clusterboard.harness.report.verdict import trust_in
 from clusterboard.metrics import catalogue
 
-_BEFORE_PARTS = ("n_clusters", "coverage", "score")
 _FORMS = {"n_clusters": "number", "coverage": "percent"}
-_AFTER_PARTS = ("silhouette", "davies_bouldin", "ari", "fit_seconds")
+_SHOWN: tuple[str, ...] = ("n_clusters", "coverage", "score", *catalogue.SCORE_PARTS)
+_SHOWN += ("davies_bouldin", "ari", "fit_seconds")
 _FEATURES = 8
 _STATUSES = ("failed", "timeout", "skipped")
 
@@ -37,21 +37,16 @@ class Column:
 def metric_columns(findings: Findings) -> list[Column]:
     """The objectives, the parts of the score and the usual indices, where any entry has them."""
     board = findings.leaderboard
-    names = (
-        "pool_score",
-        *findings.objectives,
-        *_BEFORE_PARTS,
-        *catalogue.SCORE_PARTS,
-        *_AFTER_PARTS,
-    )
+    names = (*findings.objectives, *_SHOWN)
     about = {name: metric.about for name, metric in catalogue.METRICS.items()}
-    about["pool_score"] = "Orders the entries, with evidence from all runs"
     return [
         Column(
             name,
-            f"{name.removeprefix('n_').replace('_', ' ')}\N{NO-BREAK SPACE}{arrow(name)}".strip(),
+            "\N{NO-BREAK SPACE}".join(
+                [name.removeprefix("n_").replace("_", " "), arrow(findings, name)]
+            ).strip(),
             about.get(name, "A metric of your own"),
-            direction(name) >= 0,
+            findings.rules.measures[name].direction >= 0,
             _FORMS.get(name, "index"),
         )
         for name in dict.fromkeys(names)

@@ -1,17 +1,19 @@
 """The report's sentences, each derived from the numbers of one dataset's findings."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from clusterboard.harness.data.scaling import BUILT_IN_SCALERS
-from clusterboard.harness.data.table import counted, listing
-from clusterboard.harness.figures.captions import number, percent, settings
+from clusterboard.harness.data.profile import NOTABLE
+from clusterboard.harness.data.scaling import built_in_scalers
+from clusterboard.harness.figures.captions import settings
 from clusterboard.harness.figures.entries import winner
-from clusterboard.harness.findings import Findings
-from clusterboard.harness.profile import NOTABLE
+from clusterboard.harness.leaderboard.caveats import caveats
+from clusterboard.harness.leaderboard.findings import Findings
+from clusterboard.harness.leaderboard.summary import Stability
+from clusterboard.harness.output.wording import counted, listing, number, percent
 
 Tone = Literal["good", "fair", "poor", "open"]
 
@@ -22,10 +24,6 @@ EVIDENCE: dict[str, tuple[Tone, str]] = {
     "clear": ("good", "Clear"),
     "weak": ("fair", "Weak"),
     "none": ("poor", "No evidence"),
-}
-_TRACKS = {
-    "reference-k": "The number of clusters was read from the labels, so this is not label-free.",
-    "label-tuned": "The labels tuned or ranked these runs: their results are an upper bound.",
 }
 
 
@@ -61,31 +59,25 @@ def summary(findings: Findings) -> str:
     values = listing(f"{name} {number(best[name])}" for name in findings.objectives)
     chosen = f" ({settings(best)})" if settings(best) else ""
     tied = int((findings.leaderboard["tied_with"] == best["rank"]).sum())
-    others = "Another entry finds" if tied == 1 else f"{tied} other entries find"
+    others = "Another entry ties" if tied == 1 else f"{tied} other entries tie"
     return (
         f"{best['algorithm']}{chosen}, with scaler {best['scaler']}, leads the leaderboard after "
         f"{counted(len(runs), 'run')}, with {values}."
-    ) + (f" {others} the same clusters." if tied else "")
+    ) + (f" {others} with it." if tied else "")
 
 
 def notices(findings: Findings) -> list[str]:
     """What a reader must know before relying on the ranking."""
-    board, runs, best = findings.leaderboard, findings.runs, winner(findings)
-    found = [text for track, text in _TRACKS.items() if (board["track"] == track).any()]
-    if "estimated" in board and (board["estimated"] == 1).any():
-        found.append("The silhouette and other costly indices are estimates from a sample of rows.")
-    if broken := int(runs["status"].isin(["failed", "timeout"]).sum()):
-        found.append(f"{broken:,} of {counted(len(runs), 'run')} failed or timed out.")
-    if best is not None and (feature := trust_in(findings, best).get("deciding_feature")):
-        found.append(f"One feature alone decides this partition: {feature}.")
-    if findings.scoring_scaler not in BUILT_IN_SCALERS:
+    trusts = dict.fromkeys(findings.leaderboard["dataset"], findings.trust)
+    found = caveats(findings.runs, findings.leaderboard, trusts)
+    if findings.scoring_scaler not in built_in_scalers():
         found.append(f"Figures use the standard scaler; the scores use {findings.scoring_scaler}.")
     return found
 
 
-def trust_in(findings: Findings, entry: pd.Series) -> dict[str, Any]:
+def trust_in(findings: Findings, entry: pd.Series) -> Stability:
     """What was measured of an entry's stability; nothing, unless it is among the leaders."""
-    return dict(findings.trust.get("entries", {}).get(entry["run_id"], {}))
+    return findings.trust.get("entries", {}).get(entry["run_id"], {})
 
 
 def trust_checks(findings: Findings, best: pd.Series) -> list[Check]:
@@ -94,7 +86,9 @@ def trust_checks(findings: Findings, best: pd.Series) -> list[Check]:
     return [
         _evidence(findings),
         _stability("Stable on resampled rows?", trust),
-        _agreement("Same with fewer features?", trust, "feature_agreement", "subsets of features"),
+        _agreement(
+            "Same with fewer features?", trust.get("feature_agreement"), "subsets of features"
+        ),
         _labels("Matches the labels?", best) if findings.dataset.references else _coverage(best),
     ]
 
@@ -108,8 +102,7 @@ def checklist(findings: Findings, best: pd.Series, profile: pd.DataFrame) -> lis
         _stability("Stability: does another sample give the same groups?", trust),
         _agreement(
             "Sensitivity: does the seed leave them the same?",
-            trust,
-            "seed_agreement",
+            trust.get("seed_agreement"),
             "other seeds",
         ),
         Check(
@@ -137,7 +130,7 @@ def _evidence(findings: Findings) -> Check:
     return Check(question, answer, findings.trust.get("evidence_detail", ""), tone)
 
 
-def _stability(question: str, trust: dict[str, Any]) -> Check:
+def _stability(question: str, trust: Stability) -> Check:
     values = np.array(trust.get("stability") or [], dtype=float)
     if not np.isfinite(values).any():
         return Check(question, "Not measured", "The winner was not refitted on resampled rows.")
@@ -151,8 +144,7 @@ def _stability(question: str, trust: dict[str, Any]) -> Check:
     )
 
 
-def _agreement(question: str, trust: dict[str, Any], key: str, varied: str) -> Check:
-    value = trust.get(key)
+def _agreement(question: str, value: float | None, varied: str) -> Check:
     if value is None:
         return Check(question, "Not measured", f"The winner was not refitted with {varied}.")
     tone = _grade(value)

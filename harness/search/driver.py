@@ -6,18 +6,18 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from clusterboard.harness.config.settings import Settings, private_values
+from clusterboard.harness.config.settings import Settings
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.execute.executor import Call, Executor, TaskFailed
-from clusterboard.harness.records import Outcome, Record, RunSpec
+from clusterboard.harness.fit import tasks
+from clusterboard.harness.leaderboard.ledger import Ledger
+from clusterboard.harness.output.secrets import without_credentials
+from clusterboard.harness.output.terminal import printable
+from clusterboard.harness.records import Outcome, Record, RunSpec, Search
 from clusterboard.harness.search.grid import grid_batches
-from clusterboard.harness.search.plan import Search
-from clusterboard.harness.secrets import without_credentials
-from clusterboard.harness.terminal import printable
+from clusterboard.harness.workers.executor import Executor, TaskFailed, call_on
 
 if TYPE_CHECKING:
     from clusterboard.harness.search.tuning import Tuning
-    from clusterboard.harness.tracking.experiment import Experiment
 
 
 @dataclass(eq=False)
@@ -38,14 +38,14 @@ class Driver:
         settings: Settings,
         datasets: list[Dataset],
         executor: Executor,
-        experiment: "Experiment",
+        ledger: Ledger,
         advance: Callable[[bool], None],
     ) -> None:
-        self._settings, self._executor, self._experiment = settings, executor, experiment
+        self._settings, self._executor, self._ledger = settings, executor, ledger
         self._datasets = {dataset.name: dataset for dataset in datasets}
         self._advance = advance
-        self._private = private_values(settings)
-        self._stored = experiment.reusable(settings.retry, settings.timeout)
+        self._private = settings.private_values
+        self._stored = ledger.reusable(settings.retry, settings.timeout)
         self._ready: deque[_Batch] = deque()
         self._running: dict[Future[list[Outcome]], tuple[_Batch, list[RunSpec]]] = {}
         self._finished: deque[tuple[_Batch, RunSpec, Outcome]] = deque()
@@ -55,7 +55,6 @@ class Driver:
         found: list[list[Record]] = [[] for _ in plan]
         batches = (b for pair in zip(plan, found, strict=True) for b in self._batches(*pair))
         while self._fill(batches) or self._finished:
-            self._experiment.open()
             waiting = None if not self._finished else 0
             for future in wait(self._running, waiting, FIRST_COMPLETED).done:
                 self._collect(future)
@@ -97,8 +96,8 @@ class Driver:
 
     def _submit(self, batch: _Batch, specs: list[RunSpec]) -> None:
         # A whole batch gets one run's time, so that no run can overstay behind quicker ones.
-        call = Call("execute.batch:run_batch", (batch.search, specs), self._settings.timeout)
-        future = self._executor.submit(call, self._datasets[batch.search.dataset])
+        call = call_on(self._datasets[batch.search.dataset], tasks.run_batch, batch.search, specs)
+        future = self._executor.submit(call.within(self._settings.timeout, self._settings.targets))
         self._running[future] = batch, specs
 
     def _collect(self, future: Future[list[Outcome]]) -> None:
@@ -132,7 +131,7 @@ class Driver:
 
     def _log(self, batch: _Batch, spec: RunSpec, outcome: Outcome) -> None:
         dataset = self._datasets[spec.dataset]
-        batch.records.append(self._experiment.log(spec, outcome, dataset, self._settings.timeout))
+        batch.records.append(self._ledger.log(spec, outcome, dataset, self._settings.timeout))
         self._advance(True)
 
 

@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import islice, product
 
-from clusterboard.harness.records import RunSpec
-from clusterboard.harness.search.plan import Search
+from clusterboard.harness.records import RunSpec, Search
 
 _MOST_LABELS = 6_000_000
 """What one batch may hold, which bounds a worker's memory on a large table."""

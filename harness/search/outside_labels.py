@@ -6,11 +6,11 @@ import pandas as pd
 
 from clusterboard.geometry.arrays import Ints
 from clusterboard.geometry.partitions import canonical
+from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.config.settings import Algorithm
-from clusterboard.harness.data.cells import as_text
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.formats import load_table
-from clusterboard.harness.data.options import ReadOptions
+from clusterboard.harness.data.reader.cells import as_text
+from clusterboard.harness.data.reader.formats import load_table
 from clusterboard.harness.errors import UserError
 
 

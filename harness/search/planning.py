@@ -1,21 +1,22 @@
 """From settings and datasets to the plan."""
 
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from clusterboard.geometry.partitions import fingerprint
+from clusterboard.harness.config.hashing import digest
 from clusterboard.harness.config.settings import MAX_RUNS, Algorithm, Axis, Component, Settings
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError
-from clusterboard.harness.execute.executor import Call, Executor, TaskFailed
-from clusterboard.harness.hashing import digest
-from clusterboard.harness.records import TRACKS, Status
+from clusterboard.harness.fit import tasks
+from clusterboard.harness.fit.tasks import Checked
+from clusterboard.harness.records import TRACKS, Search, Status
 from clusterboard.harness.search.outside_labels import labels_file, read_labels
-from clusterboard.harness.search.plan import Checked, Search
+from clusterboard.harness.workers.executor import Executor, TaskFailed, call, call_on
 from clusterboard.metrics.catalogue import REVISION
+from clusterboard.metrics.score import model_digest
 
 _AUTO = ("auto",)
 
@@ -24,14 +25,7 @@ def start_checks(settings: Settings, executor: Executor) -> Future[Checked]:
     """Have a worker load and check every scaler, algorithm and metric."""
     scoring = settings.scoring
     components = [*settings.scalers, scoring.scaler, *(metric for metric, _ in scoring.plugins)]
-    call = Call("search.checks:check_parts", (settings.algorithms, components, settings.k))
-    return executor.submit(call)
-
-
-@dataclass(frozen=True)
-class _Pending:
-    search: Search
-    axes: Future[dict[str, Axis]] | None
+    return executor.submit(call(tasks.check_parts, settings.algorithms, components, settings.k))
 
 
 def make_plan(
@@ -39,21 +33,19 @@ def make_plan(
 ) -> list[Search]:
     """Every search, dataset by dataset."""
     try:
-        checked = checks.result()
+        algorithms, identities = checks.result()
     except TaskFailed as error:
         raise UserError(f"Cannot load the algorithms: {error}") from error
-    _refuse_missing_inputs(settings, datasets, checked.algorithms)
+    _refuse_missing_inputs(settings, datasets, algorithms)
     drafts = [
-        (dataset, _draft(settings, dataset, scaler, algorithm, checked.identities))
+        (dataset, _draft(settings, dataset, scaler, algorithm, identities))
         for dataset in datasets
-        for algorithm in checked.algorithms
+        for algorithm in algorithms
         for scaler in ([Component("external", None)] if algorithm.labels else settings.scalers)
     ]
     _refuse_excess(sum(search.size for _, search in drafts) * len(settings.seeds))
-    pending = [
-        _Pending(search, _derive(settings, dataset, search, executor)) for dataset, search in drafts
-    ]
-    searches = [_completed(item) for item in pending]
+    pending = [(s, _derive(settings, dataset, s, executor)) for dataset, s in drafts]
+    searches = [_completed(search, axes) if axes else search for search, axes in pending]
     _refuse_excess(sum(search.size for search in searches) * len(settings.seeds))
     return [replace(search, seed=seed) for search in searches for seed in settings.seeds]
 
@@ -80,7 +72,7 @@ def _draft(
         labels = read_labels(algorithm, dataset)
     elif algorithm.labels:
         obstacle = "skipped", "there is no file of labels for this dataset"
-    footing = digest(dataset.digest, identities[scoring.scaler.name], REVISION)
+    footing = digest(dataset.digest, identities[scoring.scaler.name], REVISION, model_digest())
     identity = digest(
         dataset.name,
         footing,
@@ -101,21 +93,21 @@ def _draft(
 
 def _derive(
     settings: Settings, dataset: Dataset, search: Search, executor: Executor
-) -> Future[Any] | None:
+) -> Future[dict[str, Axis]] | None:
     if _AUTO not in search.axes.values():
         return None
-    arguments = search.scaler, replace(search.algorithm, axes=search.axes), settings.limits
-    return executor.submit(Call("search.spaces:derive", arguments), dataset)
+    algorithm = replace(search.algorithm, axes=search.axes)
+    return executor.submit(
+        call_on(dataset, tasks.derive, search.scaler, algorithm, settings.limits)
+    )
 
 
-def _completed(pending: _Pending) -> Search:
-    if pending.axes is None:
-        return pending.search
+def _completed(search: Search, axes: Future[dict[str, Axis]]) -> Search:
     try:
-        return replace(pending.search, axes=pending.axes.result())
+        return replace(search, axes=axes.result())
     except TaskFailed as error:
         reason = f"no search space could be derived: {error}"
-        return replace(pending.search, axes={}, obstacle=(error.status, reason))
+        return replace(search, axes={}, obstacle=(error.status, reason))
 
 
 def _refuse_missing_inputs(

@@ -17,9 +17,8 @@ from optuna.distributions import (
 )
 
 from clusterboard.harness.config.settings import Axis, Interval, Settings
-from clusterboard.harness.eligibility import breaches, objection, rounded
-from clusterboard.harness.records import Outcome, RunSpec
-from clusterboard.harness.search.plan import Search
+from clusterboard.harness.leaderboard.eligibility import breaches, objection, rounded
+from clusterboard.harness.records import Outcome, RunSpec, Search
 
 FIRST_BATCH = 6
 BATCH = 3

@@ -9,6 +9,7 @@ from mlflow.entities import Dataset as MlflowDataset
 from mlflow.entities import DatasetInput, InputTag, Param, Run
 
 from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.output.wording import parameter_text
 from clusterboard.harness.records import Outcome, Record, RunSpec, Status
 
 KEY = "clusterboard.key"
@@ -21,7 +22,7 @@ _PLACE = ("dataset", "scaler", "algorithm", "seed")
 
 def run_name(spec: RunSpec) -> str:
     """Such as `kmeans k=3 n_init=10 | standard | wine`."""
-    settings = " ".join(f"{name}={value}" for name, value in sorted(spec.params.items()))
+    settings = parameter_text(spec.params)
     seed = f" | seed {spec.seed}" if spec.seed else ""
     return f"{spec.algorithm} {settings[:100]} | {spec.scaler} | {spec.dataset}{seed}"[:250]
 

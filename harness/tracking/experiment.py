@@ -12,6 +12,7 @@ from mlflow.entities import Metric, Param, Run, RunInfo, RunTag
 from mlflow.exceptions import MlflowException
 from mlflow.store.entities import PagedList
 
+from clusterboard.harness.data.archive import from_bytes, to_bytes
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.records import Outcome, Record, RunSpec
@@ -48,6 +49,7 @@ class Experiment:
         self._artifacts: dict[str, str] = {}
         self._timeouts: dict[str, float] = {}
         self._superseded: dict[str, str] = {}
+        self._tables: dict[str, Dataset] = {}
 
     @cached_property
     def info(self) -> MlflowExperiment:
@@ -143,13 +145,25 @@ class Experiment:
 
     def file(self, run_id: str, name: str) -> bytes:
         """One of a run's artifacts."""
-        content = self.store.patiently(lambda: self.store.read(self._artifacts[run_id], name))
+        content = self._read(self._artifacts[run_id], name)
         if content is None:
             raise UserError(
                 f"Run {run_id} has lost its file {name}. Restore the store's artifacts, or delete "
                 "that run in MLflow and run the sweep again."
             )
         return content
+
+    def table(self, digest: str) -> Dataset | None:
+        """A stored table, if it was stored."""
+        if digest not in self._tables and (content := self._read(self._shelf, f"{digest}.npz")):
+            self._tables[digest] = from_bytes(content)
+        return self._tables.get(digest)
+
+    def store_table(self, dataset: Dataset) -> None:
+        """Store a table, unless it is there already."""
+        store, name = self.store, f"{dataset.table_digest}.npz"
+        if not store.patiently(lambda: store.holds(self._shelf, name)):
+            store.patiently(lambda: store.write(self._shelf, {name: to_bytes(dataset)}))
 
     def attach(self, run_id: str, files: Mapping[str, bytes], tags: Mapping[str, str]) -> None:
         """Add files to a run, and then tags."""
@@ -171,6 +185,17 @@ class Experiment:
             for run in list(self.search(f"attributes.status = '{status}'")):
                 if KEY in run.data.tags:
                     self.store.patiently(lambda: self._discard(run))  # noqa: B023
+
+    @property
+    def _shelf(self) -> str:
+        """Where the tables lie."""
+        location = self.store.location
+        root = location.artifacts.as_uri() if location.database else self.info.artifact_location
+        return f"{root}/tables"
+
+    def _read(self, uri: str, name: str) -> bytes | None:
+        with self.store:
+            return self.store.patiently(lambda: self.store.read(uri, name))
 
     def _discard(self, run: Run) -> None:
         try:

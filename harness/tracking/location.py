@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 from clusterboard.harness.errors import UserError
-from clusterboard.harness.secrets import without_credentials
+from clusterboard.harness.output.secrets import without_credentials
 
 FORMAT = 1
 FORMAT_TAG = "clusterboard.format"

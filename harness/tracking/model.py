@@ -9,14 +9,13 @@ from typing import Any
 
 import mlflow.pyfunc
 
+from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.data.archive import from_bytes, to_bytes
-from clusterboard.harness.data.options import ReadOptions
-from clusterboard.harness.data.reading import read_like
-from clusterboard.harness.exports import row_labels
+from clusterboard.harness.data.reader.reading import read_like
+from clusterboard.harness.output.writing import write_files
 from clusterboard.harness.prediction import Predictor, local_scaler
 from clusterboard.harness.records import FIT_FILE, RunSpec, pack_fit, unpack_fit
 from clusterboard.harness.tracking.experiment import Experiment
-from clusterboard.harness.writing import write_files
 
 
 def log_model(experiment: Experiment, run_id: str, predictor: Predictor) -> str:
@@ -49,7 +48,7 @@ class _Model:
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
         """The cluster of each row of a DataFrame or array."""
         rows = read_like(model_input, self._predictor.training, ReadOptions())
-        return row_labels(rows, self._predictor.labels(rows.X))
+        return rows.row_labels(self._predictor.labels(rows.X))
 
 
 def _load_pyfunc(path: str) -> _Model:

@@ -6,13 +6,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 
 from clusterboard.harness.errors import UserError
-from clusterboard.harness.secrets import without_credentials
-from clusterboard.harness.tether import Tethered
+from clusterboard.harness.output.secrets import without_credentials
 from clusterboard.harness.tracking.location import Location
+from clusterboard.harness.workers.tether import Tethered
 
 HOST = "127.0.0.1"
 _USUAL_PORT = 5000
@@ -55,11 +55,7 @@ def _free_port(wanted: int | None) -> int:
 
 
 def _answers(port: int) -> bool:
-    connection = HTTPConnection(HOST, port, timeout=5)
-    try:
+    with suppress(OSError), closing(HTTPConnection(HOST, port, timeout=5)) as connection:
         connection.request("GET", "/health")
         return connection.getresponse().status == 200
-    except OSError:
-        return False
-    finally:
-        connection.close()
+    return False

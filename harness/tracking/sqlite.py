@@ -2,17 +2,16 @@
 
 import sqlite3
 import tempfile
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
 from sqlalchemy import event
 
+from clusterboard.harness.output.writing import write_files
 from clusterboard.harness.tracking.location import FORMAT_TAG, Location, check_format, sqlite_at
-from clusterboard.harness.writing import write_files
 
 _OURS = "SELECT experiment_id, value FROM experiment_tags WHERE key = ?"
 _LOCATIONS = (("runs", "artifact_uri"), ("experiments", "artifact_location"))
@@ -45,6 +44,7 @@ def disconnect(client: MlflowClient) -> None:
 
 
 def _engine(client: MlflowClient) -> Any:
+    """MLflow has no public way to its engine."""
     return client._tracking_client.store.engine
 
 
@@ -65,10 +65,6 @@ def _create(path: Path) -> None:
 
 
 def _empty_store() -> bytes:
-    """A migrated database. The migrations are slow, so it is cached like the compiled kernels."""
-    cached = Path(__file__).with_name("__pycache__") / f"mlflow-{mlflow.__version__}.db"
-    if cached.is_file():
-        return cached.read_bytes()
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch) / "mlflow.db"
         with closing(sqlite3.connect(draft)) as database:
@@ -76,10 +72,7 @@ def _empty_store() -> bytes:
             disconnect(MlflowClient(sqlite_at(draft).uri))
             with database:  # The default experiment holds a path; MLflow makes it anew.
                 database.execute("DELETE FROM experiments")
-        content = draft.read_bytes()
-    with suppress(OSError):
-        write_files(cached.parent, {cached.name: content})
-    return content
+        return draft.read_bytes()
 
 
 def _follow_move(database: sqlite3.Connection, experiment: int, artifacts: Path) -> None:

@@ -16,12 +16,12 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from mlflow.utils.file_utils import local_file_uri_to_path
 from sqlalchemy import NullPool, create_engine
 
-from clusterboard.harness.interrupts import uninterrupted
-from clusterboard.harness.terminal import note
+from clusterboard.harness.output.terminal import note
+from clusterboard.harness.output.writing import write_files
 from clusterboard.harness.tracking import sqlite
 from clusterboard.harness.tracking.location import Location
 from clusterboard.harness.tracking.trouble import TROUBLE, explained, may_pass
-from clusterboard.harness.writing import write_files
+from clusterboard.harness.workers.interrupts import uninterrupted
 
 Value = TypeVar("Value")
 
@@ -33,13 +33,17 @@ _DATABASES = ("postgresql", "mysql", "mssql")
 
 
 class Store:
-    """Connects on first use. Use it in a `with` block."""
+    """Connects on first use. Use it in a `with` block, or in several within each other."""
 
     def __init__(self, location: Location) -> None:
         self.location = location
         self.patience = PATIENCE
+        self._depth = 0
 
     def __enter__(self) -> Self:
+        self._depth += 1
+        if self._depth > 1:
+            return self
         self._added = {name: value for name, value in _HTTP.items() if name not in os.environ}
         os.environ.update(self._added)
         self._level = logging.getLogger("mlflow").level
@@ -47,6 +51,9 @@ class Store:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._depth -= 1
+        if self._depth:
+            return
         if self.location.database and "client" in vars(self):
             sqlite.disconnect(self.client)
         for name in self._added:

@@ -1,20 +1,18 @@
-"""The summary run, the best runs' tags and the stored tables: what a sweep adds at its end."""
+"""The summary run, which a sweep adds at its end, and from which its standings are read back."""
 
-import io
 import time
 import uuid
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 
 from mlflow.entities import Experiment as MlflowExperiment
 from mlflow.entities import Param
 from mlflow.exceptions import MlflowException
-from PIL import Image
 
-from clusterboard.harness.data.archive import from_bytes, to_bytes
-from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError, unknown
-from clusterboard.harness.summary import Summary
-from clusterboard.harness.tracking.encoding import BEST, KEY, KIND
+from clusterboard.harness.leaderboard.standings import Standings, rank
+from clusterboard.harness.leaderboard.summary import Summary, rankable
+from clusterboard.harness.tracking.encoding import KEY, KIND
 from clusterboard.harness.tracking.experiment import Experiment, NewRun
 from clusterboard.harness.tracking.location import FORMAT_TAG
 from clusterboard.harness.tracking.store import Store
@@ -57,13 +55,18 @@ def experiment_of(store: Store, run_id: str) -> str:
     raise UserError(f"There is no run {run_id} in {store.location}. Take a run_id from runs.csv.")
 
 
-def latest_summary(experiment: Experiment) -> tuple[str, Summary] | None:
-    """The summary run's id and content, if a sweep has finished."""
+def latest_summary(experiment: Experiment) -> Summary | None:
+    """That of the last sweep, if one has finished."""
     runs = _summary_runs(experiment)
-    return (runs[-1], Summary.from_json(experiment.file(runs[-1], _FILE))) if runs else None
+    return Summary.from_json(experiment.file(runs[-1], _FILE)) if runs else None
 
 
-def write_summary(experiment: Experiment, summary: Summary, files: Mapping[str, bytes]) -> str:
+def summary_run(experiment: Experiment) -> str:
+    """The id of the run that holds the summary and the report."""
+    return _summary_runs(experiment)[-1]
+
+
+def write_summary(experiment: Experiment, summary: Summary, files: Mapping[str, bytes]) -> None:
     """Replace the summary run. The old one goes only once the new one is whole."""
     earlier = _summary_runs(experiment)
     facts = {"runs": len(summary.plan), "objective": ",".join(summary.rules.objectives)}
@@ -74,44 +77,10 @@ def write_summary(experiment: Experiment, summary: Summary, files: Mapping[str, 
         {},
         {_FILE: summary.to_json().encode(), **files},
     )
-    run_id = experiment.write(run)
+    experiment.write(run)
     for old in earlier:
         experiment.delete(old)
     experiment.tag(_LAST_SWEEP, repr(time.time()))
-    return run_id
-
-
-def mark_best(
-    experiment: Experiment, run_ids: Collection[str], extras: Callable[[str], dict[str, bytes]]
-) -> None:
-    """Tag exactly these runs as best, and give those that are new to it their richer files."""
-    for run_id in experiment.best - set(run_ids):
-        experiment.attach(run_id, {}, {BEST: "false"})
-    for run_id in run_ids:
-        if run_id not in experiment.best:
-            files = extras(run_id) | _grid_image(experiment.file(run_id, "pca.png"))
-            experiment.attach(run_id, files, {BEST: "true", "mlflow.loggedImages": "True"})
-    experiment.best = set(run_ids)
-
-
-def write_table(experiment: Experiment, name: str, dataset: Dataset) -> None:
-    """Store a table, unless it is there already."""
-    store, uri = experiment.store, _tables(experiment)
-    if not store.patiently(lambda: store.holds(uri, f"{name}.npz")):
-        store.patiently(lambda: store.write(uri, {f"{name}.npz": to_bytes(dataset)}))
-
-
-def read_table(experiment: Experiment, name: str) -> Dataset | None:
-    """A stored table, if it was stored."""
-    store, uri = experiment.store, _tables(experiment)
-    content = store.patiently(lambda: store.read(uri, f"{name}.npz"))
-    return None if content is None else from_bytes(content)
-
-
-def _tables(experiment: Experiment) -> str:
-    location = experiment.store.location
-    root = location.artifacts.as_uri() if location.database else experiment.info.artifact_location
-    return f"{root}/tables"
 
 
 def _summary_runs(experiment: Experiment) -> list[str]:
@@ -119,11 +88,26 @@ def _summary_runs(experiment: Experiment) -> list[str]:
     return [run.info.run_id for run in experiment.search(condition)]
 
 
-def _grid_image(png: bytes) -> dict[str, bytes]:
-    """The two files that `log_image` would write for the UI's image grid."""
-    stem = "images/clusters+step+0+timestamp+0+plot"
-    small = io.BytesIO()
-    thumbnail = Image.open(io.BytesIO(png)).convert("RGB")
-    thumbnail.thumbnail((300, 300))  # The grid shows it at this size; a click opens the PNG.
-    thumbnail.save(small, "webp", lossless=True, quality=0, method=0)
-    return {f"{stem}.png": png, f"{stem}+compressed.webp": small.getvalue()}
+def load_standings(
+    experiment: Experiment, by: str | None = None, everything: bool = False
+) -> Standings:
+    """The latest sweep's runs or, with `everything`, all stored runs on the same footings."""
+    summary = latest_summary(experiment)
+    if summary is None:
+        raise UserError(f"No sweep of {experiment.name!r} has finished. Run its command again.")
+    stored = experiment.records()
+    records = [
+        replace(record, spec=replace(record.spec, track=track, trial=trial))
+        for key, track, trial in summary.plan
+        if (record := stored.pop(key, None))
+    ]
+    if everything:
+        footings = {(dataset, verdict.footing) for dataset, verdict in summary.verdicts.items()}
+        others = [r for r in stored.values() if (r.spec.dataset, r.spec.footing) in footings]
+        records += sorted(others, key=lambda r: (r.spec.algorithm, r.spec.scaler, r.spec.key))
+    if not records:
+        raise UserError(f"The runs of {experiment.name!r} were deleted. Run its command again.")
+    if by is not None:
+        by = rankable(by, summary.rules.measures, any(by in r.outcome.metrics for r in records))
+        summary = replace(summary, rules=replace(summary.rules, objectives=(by,)))
+    return rank(experiment.name, summary, records, experiment)

@@ -6,7 +6,7 @@ from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import OperationalError, SQLAlchemyError
 
 from clusterboard.harness.errors import UserError
-from clusterboard.harness.secrets import without_credentials
+from clusterboard.harness.output.secrets import without_credentials
 from clusterboard.harness.tracking.location import Location
 
 TROUBLE = (MlflowException, OSError, sqlite3.Error, SQLAlchemyError, ModuleNotFoundError)

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from clusterboard.harness.summary import Rules
+from clusterboard.harness.leaderboard.summary import Rules
 from clusterboard.harness.tracking.encoding import BEST, param_key
 from clusterboard.harness.tracking.experiment import Experiment
 

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from clusterboard.geometry.arrays import Floats
-from clusterboard.harness.execute.workbench import Workbench, sample
+from clusterboard.geometry.sampling import sample
+from clusterboard.harness.fit.workbench import Workbench
 
 _MAX_LEVELS = 20
 _TIE_CHANCE = 0.1

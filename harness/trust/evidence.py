@@ -11,8 +11,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clusterboard.geometry.arrays import Floats
+from clusterboard.geometry.components import on_components
 from clusterboard.geometry.space import Space
-from clusterboard.harness.execute.workbench import Workbench, principal_components
+from clusterboard.harness.fit.workbench import Workbench
+from clusterboard.harness.leaderboard.summary import Trust
 from clusterboard.harness.trust.continuous import continuous_rows, normal_scores
 from clusterboard.harness.trust.separation import gap, local_dimension, tightness, valley
 
@@ -34,7 +36,7 @@ class _Finding:
     words: str
 
 
-def evidence(bench: Workbench) -> dict[str, str]:
+def evidence(bench: Workbench) -> Trust:
     """The verdict, "clear", "weak" or "none", and a sentence with the numbers behind it."""
     rng = np.random.default_rng(0)
     size = min(MAX_ROWS, max(_ROWS_IF_WIDE, _MAX_CELLS // bench.dataset.X.shape[1]))
@@ -106,6 +108,6 @@ def _against_copula(X: Floats, rng: np.random.Generator) -> list[_Finding]:
 
 def _principal(X: Floats) -> Floats:
     """The rows on their leading principal axes, without those that hold rounding error alone."""
-    axes = principal_components(Space(X), _MAX_AXES).space.X
+    axes = on_components(Space(X), _MAX_AXES).X
     spreads = axes.std(axis=0)
     return axes[:, spreads > 1e-8 * spreads[0]]

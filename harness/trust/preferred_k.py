@@ -16,7 +16,7 @@ def preferred_k(runs: pd.DataFrame) -> list[dict[str, Any]]:
     eligible = runs[runs["eligible"].astype(bool)]
     if eligible["n_clusters"].nunique() < 2:  # Without a choice there is no preference.
         return []
-    found = []
+    found: list[dict[str, Any]] = []
     for name, metric in METRICS.items():
         ranks = metric.kind == "internal" and metric.direction and name not in _SILENT_ON_K
         if ranks and name in eligible and eligible[name].notna().any():

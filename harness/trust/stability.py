@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
 
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.neighbours import nearest_neighbours
 from clusterboard.geometry.partitions import canonical
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.execute.fitting import fit_run
-from clusterboard.harness.execute.workbench import Workbench
-from clusterboard.harness.records import RunSpec
-from clusterboard.harness.search.plan import Search
+from clusterboard.harness.fit.fitting import fit_run
+from clusterboard.harness.fit.workbench import Workbench
+from clusterboard.harness.leaderboard.summary import Stability
+from clusterboard.harness.records import RunSpec, Search
+from clusterboard.metrics.external import adjusted_rand
 
 RESAMPLES = 10
 SEEDS = 2
@@ -26,11 +26,11 @@ _MIN_ROWS, _ROWS_PER_CLUSTER, _MAX_ROWS = 1000, 40, 2000
 _COVERAGE_SLACK = 0.01
 
 
-def entry_trust(bench: Workbench, search: Search, spec: RunSpec, labels: Ints) -> dict[str, Any]:
+def entry_trust(bench: Workbench, search: Search, spec: RunSpec, labels: Ints) -> Stability:
     """How well refits of one run recover its canonical `labels`. What cannot be refitted is empty.
 
     "stability" has each cluster's mean best Jaccard overlap over bootstrap refits (Hennig, 2007).
-    The two agreements are mean adjusted Rand indices, with noise as one more group.
+    The two agreements are mean adjusted Rand indices, as `ari` is computed.
     """
     entry = _Entry(bench, search, spec, labels)
     rng = np.random.default_rng(0)
@@ -168,12 +168,12 @@ def _deciding_feature(entry: _Entry, rows: Ints) -> str | None:
     along = labels[order[:, column]]
     sizes = np.bincount(along)
     sequence = np.argsort(np.bincount(along, np.arange(len(along))) / sizes)
-    if adjusted_rand_score(along, np.repeat(sequence, sizes[sequence])) < 0.9:
+    if adjusted_rand(along, np.repeat(sequence, sizes[sequence])) < 0.9:
         return None
     without = _agreement(entry.labels[rows], [entry.refit(rows, np.delete(entry.columns, column))])
     return entry.bench.dataset.features[column] if without is not None and without < 0.5 else None
 
 
 def _agreement(labels: Ints, refits: list[Ints | None]) -> float | None:
-    values = [adjusted_rand_score(labels, found) for found in refits if found is not None]
+    values = [adjusted_rand(labels, found) for found in refits if found is not None]
     return float(np.mean(values)) if values else None

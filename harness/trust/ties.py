@@ -1,10 +1,9 @@
 """When two partitions are the same answer."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from clusterboard.geometry.arrays import Ints
+from clusterboard.geometry.sampling import sample_rows
 
 MAX_ROWS = 20_000
 MOVED_SHARE = 0.01
@@ -15,7 +14,7 @@ def indistinguishable(a: Ints, b: Ints) -> bool:
     """Whether the clusters pair off, each pair with a Jaccard overlap of at least 0.9, and at most
     1% of the rows change sides. Noise pairs with noise. Long tables are judged on a fixed sample.
     """
-    rows = _judged_rows(len(a))
+    rows = sample_rows(len(a), MAX_ROWS)
     a, b = a[rows] + 1, b[rows] + 1
     sizes_a, sizes_b = np.bincount(a), np.bincount(b)
     clusters = np.count_nonzero(sizes_a[1:])
@@ -28,8 +27,3 @@ def indistinguishable(a: Ints, b: Ints) -> bool:
     paired = (left > 0) & (right > 0) & (overlap >= CLUSTER_OVERLAP)
     moved = shared[~paired & (cells > 0)].sum()
     return bool(paired.sum() == clusters and moved <= MOVED_SHARE * len(rows))
-
-
-@lru_cache(maxsize=1)
-def _judged_rows(n: int) -> Ints:
-    return np.sort(np.random.default_rng(0).choice(n, min(n, MAX_ROWS), replace=False))

@@ -9,8 +9,8 @@ from benchmarks.training.descent import descend, initial_weights, loss_and_gradi
 from benchmarks.training.examples import described_pool, example, scales
 from benchmarks.training.pools import FAMILIES, HARDER, HARDER_FROM, generate
 from benchmarks.training.targets import targets, wallace
-from clusterboard.metrics.score import model
-from clusterboard.metrics.score_network import harmonic_mean
+from clusterboard.metrics.score.estimate import model
+from clusterboard.metrics.score.network import harmonic_mean
 
 
 @pytest.fixture(scope="module")

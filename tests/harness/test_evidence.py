@@ -6,7 +6,7 @@ from sklearn import datasets
 from clusterboard.harness.config.resolve import named_scaler
 from clusterboard.harness.config.settings import Scoring
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.execute.workbench import Workbench
+from clusterboard.harness.fit.workbench import Workbench
 from clusterboard.harness.trust.evidence import evidence
 from tests.evidence_tables import CLUSTERED, STANDARD, STRUCTURELESS, workbench
 

@@ -6,10 +6,11 @@ import pytest
 from scipy.stats import skew
 from sklearn.datasets import load_breast_cancer
 
-from clusterboard.harness.commands import inspect
+from clusterboard.harness.cli import inspect
+from clusterboard.harness.cli.arguments import add_reading
+from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.data.exploration import explore
-from clusterboard.harness.data.options import add_arguments
-from clusterboard.harness.data.reading import ReadOptions, read_dataset
+from clusterboard.harness.data.reader.reading import read_dataset
 
 
 def test_the_figures_of_wdbc_are_those_of_r(fixtures):
@@ -41,7 +42,7 @@ def test_inspect_prints_tables_or_json(tmp_path, capsys):
     path = tmp_path / "t.csv"
     path.write_text("id,[red]x\x1b[2J,y,class\n1,1.5,2,a\n2,1.5,2,b\n3,4,1,a\n")
     parser = argparse.ArgumentParser()
-    add_arguments(parser)
+    add_reading(parser)
     assert inspect.execute(parser.parse_args([], argparse.Namespace(file=path, json=True))) == 0
     document = json.loads(capsys.readouterr().out)
     assert [document[key] for key in ("rows", "id", "label", "duplicates")] == [3, "id", "class", 1]

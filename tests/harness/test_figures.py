@@ -6,11 +6,13 @@ from xml.etree import ElementTree
 import matplotlib
 import numpy as np
 import pytest
+from rich.cells import cell_len
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import NearestNeighbors
 
+from clusterboard.harness.config.settings import Limits, Measure
 from clusterboard.harness.errors import UserError
-from clusterboard.harness.figures.captions import percent, shorten, width
+from clusterboard.harness.figures.captions import shorten
 from clusterboard.harness.figures.catalogue import (
     DATA_FIGURES,
     NAMES,
@@ -22,6 +24,8 @@ from clusterboard.harness.figures.catalogue import (
 from clusterboard.harness.figures.entries import scan
 from clusterboard.harness.figures.projection import drawing_space
 from clusterboard.harness.figures.sheet import styled
+from clusterboard.harness.leaderboard.summary import Rules
+from clusterboard.harness.output.wording import percent
 from tests.small_sweep import AWKWARD_NAMES, blobs, plan, sweep
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -175,7 +179,9 @@ def test_a_users_own_scaler_and_objective_are_drawn_around(findings):
     changed = replace(
         findings,
         scoring_scaler="mine",
-        objectives=("my_index",),
+        rules=Rules(
+            ("my_index",), Limits(), {**findings.rules.measures, "my_index": Measure(1, False)}
+        ),
         runs=findings.runs.assign(**own),
         leaderboard=findings.leaderboard.assign(**own),
     )
@@ -187,7 +193,7 @@ def test_a_users_own_scaler_and_objective_are_drawn_around(findings):
 @pytest.mark.parametrize("name", AWKWARD_NAMES)
 def test_a_shortened_name_fits_and_keeps_both_ends(name):
     short = shorten(name, 12)
-    assert width(short) <= 12
+    assert cell_len(short) <= 12
     assert (short[0], short[-1]) == (name[0], name[-1])
 
 

@@ -9,7 +9,7 @@ from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score, rand_score
 
 from clusterboard.harness import run
-from clusterboard.harness.writing import write_files
+from clusterboard.harness.output.writing import write_files
 
 SPLIT = """
 class Split:
@@ -73,3 +73,10 @@ def test_a_sweep_in_which_nothing_succeeds_exits_with_1(cli):
     done = cli("run", "dataset=iris", "algorithm=split", "split.column=9", "scaler=none")
     assert done.code == 1
     assert "IndexError" in done.out
+
+
+def test_scikit_learns_own_check_refuses_a_value_before_any_run(project, cli):
+    write_files(project / "conf", {"algorithm/birch.yaml": b"_target_: sklearn.cluster.Birch"})
+    refused = cli("run", "dataset=iris", "algorithm=birch", "birch.threshold=-1", "--workers", 1)
+    assert (refused.code, "'threshold' parameter" in refused.err) == (2, True)
+    assert not (project / "mlruns").exists()

@@ -9,9 +9,8 @@ from sklearn.datasets import make_blobs
 from clusterboard.harness import load
 from clusterboard.harness.config.resolve import named_scaler
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.findings import Fit
 from clusterboard.harness.prediction import Predictor
-from clusterboard.harness.records import RunSpec
+from clusterboard.harness.records import Fit, RunSpec
 
 ALGORITHMS = "kmeans,kmedian,fcm,dbscan,mean_shift,gmm,agglomerative,hdbscan,spectral"
 

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from clusterboard.geometry.components import on_components
 from clusterboard.geometry.space import Space
 from clusterboard.harness import run
 from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.profile import profile
 from clusterboard.harness.data.scaling import scale
-from clusterboard.harness.execute.workbench import principal_components
-from clusterboard.harness.profile import profile
 
 TABLE_2 = {
     "K-means": "0.3450 0.0608 0.6707 0.3450 0.6707 1.0000 yes",
@@ -52,7 +52,7 @@ def test_the_pca_step_gives_the_studys_components():
     from sklearn.datasets import load_breast_cancer
 
     X = scale(dataset(load_breast_cancer().data), "standard_sample")
-    scores = principal_components(Space(X), 5).space.X
+    scores = on_components(Space(X), 5).X
     assert scores[0] == pytest.approx([9.184755, 1.946870, -1.122179, -3.630536, 1.194059])
     shares = (100 * scores.var(axis=0, ddof=1) / 30).round(2)
     assert list(shares) == [44.27, 18.97, 9.39, 6.60, 5.50]

@@ -4,10 +4,11 @@ import io
 import numpy as np
 import pandas as pd
 
-from clusterboard.harness.data.reading import ReadOptions, read_dataset
-from clusterboard.harness.profile import profile, standardised_means
-from clusterboard.harness.spreadsheet import to_csv_text
-from clusterboard.harness.writing import write_files
+from clusterboard.harness.config.reading import ReadOptions
+from clusterboard.harness.data.profile import profile, standardised_means
+from clusterboard.harness.data.reader.reading import read_dataset
+from clusterboard.harness.output.spreadsheet import to_csv_text
+from clusterboard.harness.output.writing import write_files
 
 GROUPS = {
     "monthly_spend": [(80, 20), (500, 80), (2000, 300)],

@@ -1,9 +1,9 @@
 import pytest
 
 from clusterboard.harness.config.settings import Component, Limits, Scoring
-from clusterboard.harness.ranking import leaderboard, runs_table
+from clusterboard.harness.leaderboard.ranking import leaderboard, runs_table, with_verdicts
+from clusterboard.harness.leaderboard.summary import Rules, Verdict
 from clusterboard.harness.records import Outcome, Record, RunSpec
-from clusterboard.harness.summary import Rules, Verdict
 
 MEASURES = Scoring(Component("none", None)).measures()
 
@@ -17,10 +17,11 @@ def record(algorithm, seed=0, k=2, status="ok", partition=None, **metrics):
     return Record(name, spec, Outcome("ok", "", fine | metrics, {}, partition or name))
 
 
-def rank(*records, objectives=("silhouette",), limits=None, pool=None):
+def rank(*records, objectives=("silhouette",), limits=None):
     rules = Rules(objectives, limits or Limits(), MEASURES)
     runs = runs_table(records, rules)
-    return runs, leaderboard(runs, rules, {"data": Verdict("footing", "", "", {}, pool or {})})
+    verdicts = {"data": Verdict("footing", "", "", {})}
+    return runs, with_verdicts(leaderboard(runs, rules), runs, rules, verdicts)
 
 
 @pytest.mark.parametrize(
@@ -74,12 +75,6 @@ def test_lower_can_be_better():
     assert list(rank(*records, objectives=("davies_bouldin",))[1]["algorithm"]) == ["b", "a"]
 
 
-def test_score_picks_an_entrys_run_and_pool_score_orders_the_entries():
-    records = record("a", k=2, score=0.9), record("a", k=3, score=0.1), record("b", score=0.5)
-    _, board = rank(*records, objectives=("score",), pool={"a/0/2": 0.2, "b/0/2": 0.3})
-    assert list(board["run_id"]) == ["b/0/2", "a/0/2"]
-
-
 def test_the_pareto_front_holds_the_unbeaten_runs():
     points = {2: (0.9, 0.1), 3: (0.5, 0.5), 4: (0.5, 0.4), 5: (0.1, 0.9)}
     records = [record("a", k=k, silhouette=s, dunn=d) for k, (s, d) in points.items()]
@@ -116,3 +111,17 @@ def test_an_entry_gains_nothing_from_having_been_given_more_seeds():
         record("once", silhouette=0.5),
     )
     assert list(board["algorithm"]) == ["once", "repeated", "fragile", "broken"]
+
+
+def test_one_number_picks_an_entrys_run_and_orders_the_entries():
+    records = record("b", score=0.5), record("a", k=2, score=0.9), record("a", k=3, score=0.1)
+    assert list(rank(*records, objectives=("score",))[1]["run_id"]) == ["a/0/2", "b/0/2"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_exact_ties_go_by_a_fixed_preference_and_are_shown(step):
+    records = [record(name, k=3, silhouette=0.5) for name in ("mine", "dbscan", "gmm", "kmeans")]
+    records += [record("spectral", k=2, silhouette=0.5), record("fcm", silhouette=0.4)]
+    _, board = rank(*records[::step])
+    assert list(board["algorithm"]) == ["spectral", "kmeans", "gmm", "dbscan", "mine", "fcm"]
+    assert board["tied_with"].fillna(0).tolist() == [0, 1, 1, 1, 1, 0]

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from clusterboard.harness.data import limits
-from clusterboard.harness.data.reading import ReadOptions, read_dataset, summary_lines
+from clusterboard.harness.config.reading import ReadOptions
+from clusterboard.harness.data.reader import limits
+from clusterboard.harness.data.reader.reading import read_dataset
+from clusterboard.harness.data.reading_notes import summary_lines
 from clusterboard.harness.errors import UserError
 
 NAMES = ["id", "town", "income", "score", "class"]

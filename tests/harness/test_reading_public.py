@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer
 
-from clusterboard.harness.data.reading import ReadOptions, read_dataset, read_like
-from clusterboard.harness.data.suite import list_folder
+from clusterboard.harness.config.reading import ReadOptions
+from clusterboard.harness.data.reader.reading import read_dataset, read_like
+from clusterboard.harness.data.reader.suite import list_folder
 from clusterboard.harness.errors import UserError
 
 WHOLESALE = {"label": "Channel", "drop": "Region"}

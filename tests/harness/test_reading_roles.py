@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from clusterboard.harness.data.options import add_arguments, from_arguments
-from clusterboard.harness.data.reading import ReadOptions, read_dataset, read_like, summary_lines
+from clusterboard.harness.cli.arguments import add_reading, reading_options
+from clusterboard.harness.config.reading import ReadOptions
+from clusterboard.harness.data.reader.reading import read_dataset, read_like
+from clusterboard.harness.data.reading_notes import summary_lines
 from clusterboard.harness.errors import UserError
 
 N = 60
@@ -95,10 +97,10 @@ def test_doubtful_columns_are_pointed_out(file):
 
 def test_flags_overrule(file):
     parser = argparse.ArgumentParser()
-    add_arguments(parser)
+    add_reading(parser)
     flags = ["--label", "2", "--id", "KEY", "--drop", r"a\,b", "--features", "id,year"]
     table = file({"id": UNIQUE, "k": CODES, "key": X, "a,b": Y, "year": CODES, "y": Y})
-    dataset = read_dataset(table, from_arguments(parser.parse_args(flags)))
+    dataset = read_dataset(table, reading_options(parser.parse_args(flags)))
     assert roles(dataset) == ["feature", "label", "id", "ignored", "feature", "descriptor"]
     with pytest.raises(UserError, match="Did you mean 'year'"):
         read_dataset(table, ReadOptions(drop="yaer"))

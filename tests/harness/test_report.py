@@ -32,7 +32,7 @@ def suite_page(findings):
 
 
 def words(findings, trust=None, **columns):
-    board = findings.leaderboard.assign(**columns)
+    board = findings.leaderboard.assign(tied_with=np.nan).assign(**columns)
     changed = replace(findings, leaderboard=board, trust=trust or {})
     return unescape(render_report("name", "", [(changed, [])]))
 
@@ -67,7 +67,7 @@ def test_measured_trust_is_worded_from_its_numbers(findings):
         "cluster 1, has a mean Jaccard index of 0.40",
         'fair">Partly',
         "not refitted with subsets of features",
-        "alone decides this partition: age",
+        "alone decides the winner's clusters: age",
         "<dt>elbow</dt><dd>17</dd>",
     ):
         assert expected in page
@@ -79,7 +79,7 @@ def test_measured_trust_is_worded_from_its_numbers(findings):
         ({"track": "label-tuned"}, "an upper bound"),
         ({"track": "reference-k"}, "read from the labels"),
         ({"estimated": 1.0}, "estimates from a sample"),
-        ({"tied_with": [np.nan, 1, 1, np.nan]}, "2 other entries find the same clusters"),
+        ({"tied_with": [np.nan, 1, 1, np.nan]}, "2 other entries tie with it"),
         ({"tied_with": [np.nan, np.nan, 2, np.nan]}, "tied with 2"),
         ({"rank": np.nan}, "there is no winner"),
     ],
@@ -90,13 +90,9 @@ def test_a_caveat_appears_only_when_it_holds(findings, columns, notice):
 
 
 def test_a_sweep_in_which_every_run_failed_has_a_page(findings):
-    kept = ["run_id", "scaler", "algorithm", "seed", "params", "track", "trial"]
-    empty = dict.fromkeys(["rank", "n_clusters", "coverage", "score", "fit_seconds"], np.nan)
-    empty["tied_with"] = np.nan
-    runs = findings.runs[kept].assign(status="failed", eligible=False, reason="<boom>", **empty)
-    failed = replace(findings, runs=runs, leaderboard=runs.iloc[:2], fits={}, plots={})
+    failed = sweep(findings.dataset, [("kmeans", {"k": k, "<boom>": 1}) for k in (2, 3)])
     page = render_report("name", "", [(failed, result_figures(failed))])
-    assert f"{len(runs)} of {len(runs)} runs failed" in page
+    assert "2 of 2 runs failed" in page
     assert "&lt;boom&gt;" in page
     assert " wins " not in page
 

@@ -11,9 +11,9 @@ from clusterboard.geometry.partitions import canonical
 from clusterboard.geometry.space import Space
 from clusterboard.harness.figures import raster
 from clusterboard.harness.figures.colours import DISTINCT, NOISE_COLOUR, PALETTE, cluster_colours
-from clusterboard.harness.figures.projection import project, silhouette_bars, view_limits
+from clusterboard.harness.figures.projection import Projection, silhouette_bars, view_limits
 from clusterboard.harness.figures.run_plots import RunPlotter
-from clusterboard.harness.findings import Fit
+from clusterboard.harness.records import Fit
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
 VISION = {
@@ -65,7 +65,7 @@ def test_no_two_clusters_share_a_colour(k):
 @pytest.mark.parametrize("shape", [(80, 6), (10, 40)])
 def test_the_projection_is_scikit_learns(shape):
     X = np.random.default_rng(0).normal(size=shape) * np.arange(1, shape[1] + 1) + 1e6
-    view, oracle = project(Space(X)), PCA(3, svd_solver="full").fit(X)
+    view, oracle = Projection(Space(X)), PCA(3, svd_solver="full").fit(X)
     np.testing.assert_allclose(view.shares[:3], oracle.explained_variance_ratio_)
     np.testing.assert_allclose(view.place(X), oracle.transform(X), atol=1e-6)
 
@@ -103,7 +103,7 @@ def test_a_lone_row_among_many_is_drawn():
     X = np.random.default_rng(0).normal(size=(50_000, 2))
     labels = np.zeros(len(X), dtype=np.int64)
     labels[123] = 1
-    view = project(Space(X))
+    view = Projection(Space(X))
     assert 123 not in view.rows
     assert 123 in view.drawn(labels)
 

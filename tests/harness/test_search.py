@@ -2,9 +2,8 @@ import pytest
 
 from clusterboard.harness.config.resolve import Request, resolve
 from clusterboard.harness.config.settings import Interval
-from clusterboard.harness.records import Outcome
+from clusterboard.harness.records import Outcome, Search
 from clusterboard.harness.search.grid import grid_batches
-from clusterboard.harness.search.plan import Search
 from clusterboard.harness.search.tuning import Tuning
 
 FINE = {"n_clusters": 3, "coverage": 1.0, "largest_share": 0.5, "smallest_share": 0.2}

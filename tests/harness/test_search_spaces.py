@@ -3,7 +3,7 @@ import pytest
 
 from clusterboard.geometry.space import Space
 from clusterboard.harness.config.settings import Limits
-from clusterboard.harness.search.cluster_counts import cluster_counts
+from clusterboard.harness.fit.cluster_counts import cluster_counts
 
 SMALL = tuple(range(2, 9))
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_blobs, make_moons
 
+from clusterboard.harness.config.plugins import Target
 from clusterboard.harness.config.settings import Algorithm
-from clusterboard.harness.execute.fitting import fit_run
-from clusterboard.harness.plugins import Target
-from clusterboard.harness.search.plan import Search
+from clusterboard.harness.fit.fitting import fit_run
+from clusterboard.harness.records import Search
 from clusterboard.harness.trust.stability import _best_overlaps, entry_trust
 from tests.evidence_tables import STANDARD, workbench
 

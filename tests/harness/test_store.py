@@ -8,10 +8,11 @@ from contextlib import closing
 from functools import partial
 
 import mlflow
+import psutil
 import pytest
 
 from clusterboard.harness import load, run
-from clusterboard.harness.secrets import without_credentials
+from clusterboard.harness.output.secrets import without_credentials
 from clusterboard.harness.tracking.location import locate
 from clusterboard.harness.tracking.store import Store
 from tests.processes import (
@@ -174,3 +175,13 @@ def test_a_file_that_is_no_store_is_named_as_such(project, cli):
     refused = cli("leaderboard", "--tracking-uri", "notes.db")
     assert (refused.code, "Name another store" in refused.err) == (2, True)
     assert (project / "notes.db").read_text() == "not a store " * 100
+
+
+def test_a_closed_store_holds_no_connection(swept):
+    def open_files():
+        return [file.path for file in psutil.Process().open_files() if str(swept) in file.path]
+
+    with Store(locate(None)) as store:
+        store.client.search_experiments()
+        assert open_files()
+    assert not open_files()

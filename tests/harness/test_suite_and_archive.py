@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.data.archive import from_bytes, to_bytes
-from clusterboard.harness.data.reading import ReadOptions, read_dataset
-from clusterboard.harness.data.suite import list_folder
+from clusterboard.harness.data.reader.reading import read_dataset
+from clusterboard.harness.data.reader.suite import list_folder
 from clusterboard.harness.errors import UserError
 
 

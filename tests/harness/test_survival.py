@@ -22,7 +22,7 @@ from tests.processes import (
 )
 
 WAYWARD = """
-import ctypes, importlib, os, resource, signal, sys, time
+import ctypes, os, resource, signal, sys, time
 from pathlib import Path
 import numba, numba.extending, numpy as np
 
@@ -53,7 +53,6 @@ WAYS = {
     "waits": lambda: wait(time),
     "holds_the_gil": lambda: wait(ctypes.PyDLL(None)),
     "compiles": lambda: numba.njit(lambda: typed_slowly())(),
-    "imports": lambda: importlib.import_module("slow_to_import"),
 }
 
 class Plugin:
@@ -116,8 +115,9 @@ def test_runs_that_hang_or_end_their_process_fail_alone(project, start):
 
 @pytest.mark.slow
 def test_compiling_and_importing_do_not_count_against_the_timeout(swept, start):
-    (swept / "slow_to_import.py").write_text("import time; time.sleep(4.5)")
-    start(*wayward(swept, "compiles, imports"), "timeout=4").finish()
+    command = wayward(swept, "compiles, fine")
+    (swept / "conf/algorithm/wayward.py").write_text(f"{WAYWARD}\ntime.sleep(4.5)")
+    start(*command, "timeout=4", "--workers", 2).finish()
     assert list(table(swept)["status"]) == ["ok", "ok"]
 
 

@@ -63,7 +63,7 @@ def test_the_default_wdbc_sweep(cli):
 
     blind = run(data.data, name="blind")
     assert "ari" not in blind.runs
-    columns = ["rank", "algorithm", "scaler", "params", "score", "pool_score", "evidence"]
+    columns = ["rank", "algorithm", "scaler", "params", "score", "evidence"]
     pd.testing.assert_frame_equal(blind.leaderboard[columns], board[columns], check_dtype=False)
     assert list(blind.labels) == list(labels)
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from clusterboard.harness.errors import UserError
-from clusterboard.harness.formats import render
+from clusterboard.harness.output.tables import render
 
 FRAME = pd.DataFrame({"name": ["=a|b", "mean_shift"], "p": [1 / 3, np.nan], "n": [1, 20]})
 
@@ -18,6 +18,7 @@ def test_each_format_of_a_small_table():
     ]
     assert render(FRAME, "table").splitlines() == [
         "name             p   n",
+        "──────────────────────",
         "=a|b        0.3333   1",
         "mean_shift          20",
     ]

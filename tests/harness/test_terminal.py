@@ -5,14 +5,15 @@ import pytest
 from rich.cells import cell_len
 
 from clusterboard.harness.cli import main
-from clusterboard.harness.presentation import trust_lines
-from clusterboard.harness.terminal import paragraph, print_table
+from clusterboard.harness.cli.printing import trust_lines
+from clusterboard.harness.output.plain import print_table
+from clusterboard.harness.output.terminal import paragraph
 
 TABLE = pd.DataFrame(
     {
         "dataset": ["年間収入と支出の合計金額" * 2, "[bold]b"],
         "params": ["min_cluster_size=182 min_samples=5", "k=3"],
-        "pool_score": [0.12345, -0.5],
+        "mean_score": [0.12345, -0.5],
         "cohesion": [0.25, 0.75],
         "silhouette": [0.375, 0.625],
     }

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_breast_cancer, make_blobs
@@ -12,7 +13,6 @@ from sklearn.preprocessing import scale
 from clusterboard.geometry.space import Space
 from clusterboard.metrics import score_many, silhouette_samples
 from clusterboard.metrics.native import native_scores
-from clusterboard.metrics.pairs import cluster_silhouettes
 from clusterboard.metrics.scorer import Scorer
 
 RAW, DIAGNOSIS = load_breast_cancer(return_X_y=True)
@@ -55,7 +55,7 @@ def test_cluster_stats_of_kmeans(study):
         ("variation_of_information", "vi"),
     ]:
         assert scores.values[ours] == pytest.approx(expected[theirs], rel=1e-10)
-    by_cluster = cluster_silhouettes(labels, scores.silhouettes)
+    by_cluster = pd.Series(scores.silhouettes).groupby(labels).mean()
     np.testing.assert_allclose(by_cluster, expected["clus.avg.silwidths"], rtol=1e-10)
     assert np.sum(scores.silhouettes < 0) == expected["n_negative_silhouette"]
 
@@ -91,6 +91,6 @@ def test_tutorial_silhouette_diagram(tutorial):
     rows = silhouette_samples(blobs, labels)
     assert [rows.mean(), rows.min()] == pytest.approx([expected["mean"], expected["min"]])
     assert rows[:5] == pytest.approx(expected["first_values"])
-    assert sorted(cluster_silhouettes(labels, rows)) == pytest.approx(
+    assert sorted(pd.Series(rows).groupby(labels).mean()) == pytest.approx(
         sorted(expected["cluster_means"])
     )

@@ -5,11 +5,11 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 
 from clusterboard.geometry.space import Space
 from clusterboard.metrics.catalogue import METRICS, SCORE_PARTS
-from clusterboard.metrics.score import model
-from clusterboard.metrics.score_density import density_traits
-from clusterboard.metrics.score_shape import shape_traits
-from clusterboard.metrics.score_sketch import ROWS, sketch
-from clusterboard.metrics.score_traits import describe
+from clusterboard.metrics.score.density import density_traits
+from clusterboard.metrics.score.estimate import model
+from clusterboard.metrics.score.shape import shape_traits
+from clusterboard.metrics.score.sketch import ROWS, sketch
+from clusterboard.metrics.score.traits import describe
 from clusterboard.metrics.scorer import Scorer
 
 X, TRUTH = make_blobs(400, centers=[[0, 0], [8, 0], [0, 8], [8, 8]], random_state=0)

@@ -1,0 +1,64 @@
+"""`clusterboard inspect`: how a file is read, and what its features look like."""
+
+import argparse
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from clusterboard.harness.cli.arguments import reading_options
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.exploration import STRONG, Exploration, explore
+from clusterboard.harness.data.reader.reading import read_dataset
+from clusterboard.harness.data.reading_notes import summary_lines
+from clusterboard.harness.output.plain import cell, print_table
+from clusterboard.harness.output.tables import records
+from clusterboard.harness.output.terminal import paragraph, say
+
+_PAIRS_SHOWN = 25
+_VARIANCE_SHOWN = 0.95
+
+
+def execute(args: argparse.Namespace) -> int:
+    """Print the reading of `args.file`, as tables or as JSON."""
+    dataset = read_dataset(Path(args.file), reading_options(args))
+    figures = explore(dataset)
+    if args.json:
+        print(json.dumps(_document(dataset, figures), indent=2, allow_nan=False))
+    else:
+        _show(dataset, figures)
+    return 0
+
+
+def _document(dataset: Dataset, figures: Exploration) -> dict[str, Any]:
+    document = {"name": dataset.name, **dataset.reading, "classes": dataset.classes}
+    tables = {key: records(getattr(figures, key)) for key in ("statistics", "correlated", "pca")}
+    return document | {"duplicates": figures.duplicates} | tables
+
+
+def _show(dataset: Dataset, figures: Exploration) -> None:
+    for line in summary_lines(dataset):
+        paragraph(line)
+    columns = pd.DataFrame(dataset.reading["columns"])[["name", "role", "reason"]]
+    columns.insert(0, "position", columns.index + 1)
+    print_table(columns, "\nColumns")
+    title = "\nFeatures (outliers lie more than 1.5 IQR beyond a quartile)"
+    print_table(figures.statistics, title, ("q1", "q3", "mean", "sd"), _measurement)
+    say(f"\nDuplicate rows: {figures.duplicates:,}")
+    if len(figures.correlated):
+        title = f"\nThe most strongly correlated pairs (|r| ≥ {STRONG})"
+        print_table(figures.correlated.head(_PAIRS_SHOWN), title)
+    else:
+        say(f"No pair of features has |r| ≥ {STRONG}.")
+    needed = int((figures.pca["cumulative"] < _VARIANCE_SHOWN).sum()) + 1
+    title = f"\nPrincipal components of the standardised features, up to {_VARIANCE_SHOWN:.0%}"
+    print_table(figures.pca.head(needed), title)
+
+
+def _measurement(value: object) -> str:
+    """Features come in any units, so four digits count, or all those before the point."""
+    if not isinstance(value, float) or math.isnan(value):
+        return cell(value)
+    return f"{value:.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"

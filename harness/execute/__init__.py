@@ -1,1 +1,0 @@
-"""Fitting and scoring batches of runs in killable processes."""

@@ -1,0 +1,1 @@
+"""What a worker runs: deriving search spaces, and fitting and scoring runs."""

@@ -1,0 +1,62 @@
+"""The checks that need the estimators themselves, and so run in a worker."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from clusterboard.algorithms.base import Clusterer
+from clusterboard.harness.config.hashing import digest
+from clusterboard.harness.config.plugins import check_names
+from clusterboard.harness.config.settings import Algorithm, Axis, Component, Interval
+from clusterboard.harness.errors import UserError
+from clusterboard.harness.fit.fitting import build_estimator
+from clusterboard.harness.fit.spaces import DERIVED
+
+
+def check_parts(
+    algorithms: Sequence[Algorithm], components: Sequence[Component], k: Axis
+) -> tuple[list[Algorithm], dict[str, str]]:
+    """Load every target, and refuse names and values that no data could make valid."""
+    identities = {}
+    for part in components:
+        assert part.target
+        check_names(part.name, part.target.load(), [*part.params, *part.private])
+        identities[part.name] = part.identity()
+    completed = [_complete(algorithm, k) for algorithm in algorithms]
+    for a in completed:
+        code = a.target and a.target.code()
+        identities[a.name] = digest(a.name, code, a.revision, a.k_name, a.assign, a.private)
+    return completed, identities
+
+
+def _complete(algorithm: Algorithm, k: Axis) -> Algorithm:
+    if algorithm.target is None:
+        return algorithm
+    make, axes = algorithm.target.load(), dict(algorithm.axes)
+    takes_k = algorithm.k_name in inspect.signature(make).parameters
+    also = ("pca", "max_rows", "k") if takes_k else ("pca", "max_rows")
+    check_names(algorithm.name, make, [*axes, *algorithm.private], also)
+    if takes_k:
+        axes.setdefault("k", k)
+    samples = {
+        name: [axis.low, axis.high] if isinstance(axis, Interval) else list(axis[:1000])
+        for name, axis in axes.items()
+        if name not in DERIVED or axis not in (("auto",), ("reference",))
+    }
+    first = {name: values[0] for name, values in samples.items()} | ({"k": 2} if takes_k else {})
+    derived = axes.keys() - first.keys()
+    for params in [first, *(first | {n: v} for n, values in samples.items() for v in values)]:
+        try:
+            _check_values(build_estimator(algorithm, params, seed=0))
+        except (TypeError, ValueError) as error:
+            if not (derived and isinstance(error, TypeError)):  # It may lack what is derived later.
+                raise UserError(f"{algorithm.name}: {error}") from error
+    return replace(algorithm, axes=axes)
+
+
+def _check_values(estimator: Any) -> None:
+    if isinstance(estimator, Clusterer):
+        estimator.check_parameters()
+    elif hasattr(estimator, "_parameter_constraints"):
+        estimator._validate_params()  # scikit-learn has no public way to check without fitting.

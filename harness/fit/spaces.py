@@ -1,0 +1,63 @@
+"""Search spaces derived from the data, for the parameters whose value is `auto`."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from clusterboard.geometry.neighbours import nearest_neighbours
+from clusterboard.geometry.sampling import sample
+from clusterboard.harness.config.settings import Algorithm, Axis, Component, Interval, Limits
+from clusterboard.harness.fit.cluster_counts import cluster_counts
+from clusterboard.harness.fit.workbench import Workbench
+
+
+def _cluster_counts(
+    bench: Workbench, scaler: Component, algorithm: Algorithm, limits: Limits
+) -> Axis:
+    return bench.scoring_space.shared(cluster_counts, limits)
+
+
+def _eps(bench: Workbench, scaler: Component, algorithm: Algorithm, limits: Limits) -> Axis:
+    """From where a third of the rows are core points to well past where nearly all are."""
+    pca = algorithm.axes.get("pca", (None,))
+    space = bench.space(scaler, pca[0] if isinstance(pca, tuple) else int(pca.high))
+    space = sample(space, algorithm.max_rows).space
+    counts = algorithm.axes.get("min_samples", (5,))
+    count = int(np.median(counts) if isinstance(counts, tuple) else (counts.low + counts.high) / 2)
+    squared = space.shared(nearest_neighbours, min(max(count, 2), len(space.X))).squared[:, -1]
+    reach = np.sqrt(squared[squared > 0])
+    if not len(reach):
+        return (significant(float(np.ptp(space.X, axis=0).max()) / 100 or 1.0),)
+    low, high = np.quantile(reach, [0.3, 0.99])
+    return Interval(significant(low), significant(2 * high), log=True)
+
+
+def _min_cluster_sizes(
+    bench: Workbench, scaler: Component, algorithm: Algorithm, limits: Limits
+) -> Axis:
+    rows = min(len(bench.dataset.X), algorithm.max_rows or len(bench.dataset.X))
+    return tuple(sorted({max(2, round(size)) for size in np.geomspace(5, max(5, rows / 5), 6)}))
+
+
+def significant(value: float) -> float:
+    """Three significant digits: readable, and safe from a machine's last bit."""
+    return float(f"{value:.3g}")
+
+
+DERIVED: dict[str, Callable[[Workbench, Component, Algorithm, Limits], Axis]] = {
+    "k": _cluster_counts,
+    "eps": _eps,
+    "min_cluster_size": _min_cluster_sizes,
+}
+
+
+def derive(
+    bench: Workbench, scaler: Component, algorithm: Algorithm, limits: Limits
+) -> dict[str, Axis]:
+    """The algorithm's axes, with each `auto` that we can derive filled in."""
+    return {
+        name: DERIVED[name](bench, scaler, algorithm, limits)
+        if name in DERIVED and axis == ("auto",)
+        else axis
+        for name, axis in algorithm.axes.items()
+    }

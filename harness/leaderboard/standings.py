@@ -1,0 +1,125 @@
+"""An experiment's runs, ranked, with access to the fits and tables behind them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from clusterboard.harness.config.reading import ReadOptions
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.errors import UserError, unknown
+from clusterboard.harness.leaderboard.findings import Findings
+from clusterboard.harness.leaderboard.ledger import Ledger
+from clusterboard.harness.leaderboard.ranking import leaderboard, runs_table, with_verdicts
+from clusterboard.harness.leaderboard.summary import Summary
+from clusterboard.harness.records import FIT_FILE, PLOT_FILES, Fit, Record, unpack_fit
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """Made by `rank`. Later stages add verdicts or tables to a copy, and never change the order."""
+
+    name: str
+    summary: Summary
+    records: Mapping[str, Record]
+    """By `run_id`."""
+    runs: pd.DataFrame
+    entries: pd.DataFrame
+    """The leaderboard, without what the verdicts add to it."""
+    ledger: Ledger
+    tables: Mapping[str, Dataset] = field(default_factory=dict)
+    """Those at hand, by name. Others come from the ledger."""
+
+    @cached_property
+    def board(self) -> pd.DataFrame:
+        return with_verdicts(self.entries, self.runs, self.summary.rules, self.summary.verdicts)
+
+    @property
+    def datasets(self) -> list[str]:
+        return list(self.entries["dataset"].unique())
+
+    def ranked(self, dataset: str) -> pd.DataFrame:
+        """A dataset's entries that have a rank."""
+        return self.board[(self.board["dataset"] == dataset) & self.board["eligible"]]
+
+    def winner(self, dataset: str) -> str | None:
+        """The id of the winning run, if any run is eligible."""
+        return next(iter(self.ranked(dataset)["run_id"]), None)
+
+    def one(self, dataset: str | None) -> str:
+        """The named dataset, or the only one."""
+        if dataset is None and len(self.datasets) > 1:
+            names = ", ".join(self.datasets[:5])
+            raise UserError(
+                f"There are several datasets. Name one with --dataset, such as: {names}."
+            )
+        if dataset is not None and dataset not in self.datasets:
+            raise unknown("dataset", dataset, self.datasets)
+        return dataset or self.datasets[0]
+
+    def fit(self, run_id: str) -> Fit:
+        return unpack_fit(self.ledger.file(run_id, FIT_FILE))
+
+    def table(self, dataset: str) -> Dataset:
+        """The table that was clustered."""
+        found = self.tables.get(dataset) or self.ledger.table(self.summary.verdicts[dataset].table)
+        if found is None:
+            raise UserError(
+                f"The store does not hold the table of {dataset}. Give its file with --data, "
+                "or sweep with tracking.store_table=true to send tables to the server."
+            )
+        return found if found.name == dataset else replace(found, name=dataset)
+
+    def supplied(self, data: Sequence[Any]) -> Self:
+        """With tables from the user's files, for a store that does not hold them."""
+        from clusterboard.harness.data.reader.reading import read_dataset
+        from clusterboard.harness.data.reader.suite import list_folder
+
+        tables = dict(self.tables)
+        for given in data:
+            source = Path(given) if isinstance(given, str) else given
+            folder = isinstance(source, Path) and source.is_dir()
+            members = dict(list_folder(source)) if folder else {}
+            matched = False
+            for name, verdict in self.summary.verdicts.items():
+                if name in members or not folder:
+                    table = read_dataset(
+                        members.get(name, source), ReadOptions(**verdict.reading), name
+                    )
+                    if table.digest == verdict.digest:
+                        tables[name], matched = table, True
+            if not matched:
+                what = source if isinstance(source, Path) else "The table"
+                raise UserError(f"{what} is not the data that was clustered. Give the same file.")
+        return replace(self, tables=tables)
+
+    def findings(self, dataset: str, every_entry: bool = True) -> Findings:
+        """What the figures and the report need: the fits of every entry, or of the first only."""
+        board = self.board[self.board["dataset"] == dataset].reset_index(drop=True)
+        shown = list(board.loc[board["status"] == "ok", "run_id"])[: None if every_entry else 1]
+        return Findings(
+            self.table(dataset),
+            self.summary.scoring_scaler,
+            self.summary.rules,
+            self.runs[self.runs["dataset"] == dataset].reset_index(drop=True),
+            board,
+            {run: self.fit(run) for run in shown},
+            {run: {plot: self.ledger.file(run, plot) for plot in PLOT_FILES} for run in shown},
+            self.summary.verdicts[dataset].trust,
+        )
+
+
+def rank(
+    name: str,
+    summary: Summary,
+    records: Sequence[Record],
+    ledger: Ledger,
+    datasets: Sequence[Dataset] = (),
+) -> Standings:
+    """The records in their order under the summary's rules."""
+    runs = runs_table(records, summary.rules)
+    by_id, tables = {r.run_id: r for r in records}, {d.name: d for d in datasets}
+    return Standings(name, summary, by_id, runs, leaderboard(runs, summary.rules), ledger, tables)

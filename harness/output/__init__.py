@@ -1,0 +1,1 @@
+"""Text for people and files: the terminal, tables, wording, and safe writing."""

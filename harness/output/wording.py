@@ -1,0 +1,35 @@
+"""Counts, lists, numbers and parameters, as all messages, figures and pages write them."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+
+def listing(items: Iterable[str], most: int = 8) -> str:
+    """The first few items, and how many follow."""
+    every = list(items)
+    more = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(every[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" and "2,240 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def number(value: float) -> str:
+    """Three significant digits, or all of an integer part; a dash if the value is missing."""
+    if not math.isfinite(value):
+        return "–"
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e11 else f"{value + 0:.3g}"
+
+
+def percent(share: float) -> str:
+    """A share that never rounds to none or to all unless it is so."""
+    if 0 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def parameter_text(params: Mapping[str, object]) -> str:
+    """Such as "k=3 m=1.52"."""
+    return " ".join(f"{name}={params[name]}" for name in sorted(params))

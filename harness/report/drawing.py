@@ -1,0 +1,94 @@
+"""Gathering the report's figures from the workers."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.figures.entries import leaders
+from clusterboard.harness.figures.picture import Picture
+from clusterboard.harness.leaderboard.findings import Findings
+from clusterboard.harness.leaderboard.standings import Standings
+from clusterboard.harness.output.terminal import note
+from clusterboard.harness.report.files import repeat_command
+from clusterboard.harness.workers.executor import Executor, TaskFailed, call_on
+
+if TYPE_CHECKING:
+    from clusterboard.harness.fit.workbench import Workbench
+
+_ILLUSTRATED = 3
+"""With more datasets than this, the report shows their comparison instead of their figures."""
+_LARGE = 200_000
+_NO_DATASET = Dataset("", np.empty((0, 0)), (), np.empty(0), np.empty(0, dtype=bool))
+
+
+class Reporter:
+    """Figures that need no runs start at once; the others, when the results are known."""
+
+    def __init__(
+        self, datasets: Sequence[Dataset], scoring_scaler: str, executor: Executor
+    ) -> None:
+        self._executor = executor
+        self._pictures: dict[str, list[Future[list[Picture]]]] = {}
+        for dataset in datasets if len(datasets) <= _ILLUSTRATED else []:
+            drawn = executor.submit(call_on(dataset, _draw_data, scoring_scaler))
+            self._pictures[dataset.name] = [drawn]
+
+    def draw_results(self, standings: Standings) -> None:
+        """Share out the figures of the runs."""
+        for name, futures in self._pictures.items():
+            findings = standings.findings(name)
+            # Figures show each algorithm's first entry only, and each part gets a copy of those.
+            fits = {entry["run_id"]: findings.fits[entry["run_id"]] for entry in leaders(findings)}
+            parts = min(self._executor.slots(), 4) if len(findings.dataset.X) < _LARGE else 1
+            # The workers hold the dataset already.
+            light = replace(findings, dataset=_NO_DATASET, fits=fits, plots={})
+            for part in range(parts):
+                call = call_on(findings.dataset, _draw_results, light, part, parts)
+                futures.append(self._executor.submit(call))
+
+    def page(self, standings: Standings) -> bytes:
+        """report.html."""
+        from clusterboard.harness.report.page import render_report
+
+        name = standings.name
+        sections = [
+            (standings.findings(dataset, dataset in self._pictures), self._finished(dataset))
+            for dataset in standings.datasets
+        ]
+        return render_report(name, repeat_command(name), sections, _comparison(standings)).encode()
+
+    def _finished(self, dataset: str) -> list[Picture]:
+        pictures = []
+        for future in self._pictures.get(dataset, []):
+            try:
+                pictures += future.result()
+            except TaskFailed as error:
+                note(f"Some figures of {dataset} could not be drawn: {error}")
+        return pictures
+
+
+def _comparison(standings: Standings) -> list[Picture]:
+    board = standings.board
+    if len(standings.datasets) < 2 or board.loc[board["eligible"], "algorithm"].nunique() < 2:
+        return []
+    from clusterboard.harness.compare.comparison import compare
+
+    name = {"experiment": standings.name}
+    tables = standings.runs.assign(**name), board.assign(**name)
+    return compare(*tables, None, standings.summary.rules.measures).pictures()
+
+
+def _draw_data(bench: "Workbench", scoring_scaler: str) -> list[Picture]:
+    from clusterboard.harness.figures.catalogue import data_figures
+
+    return data_figures(bench.dataset, scoring_scaler)
+
+
+def _draw_results(bench: "Workbench", findings: Findings, part: int, parts: int) -> list[Picture]:
+    from clusterboard.harness.figures.catalogue import result_figures
+
+    return result_figures(replace(findings, dataset=bench.dataset), part, parts)

@@ -1,0 +1,57 @@
+"""Workers on this machine."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import LifoQueue
+
+from joblib import cpu_count
+
+from clusterboard.harness.config.settings import Scoring
+from clusterboard.harness.workers.executor import Call, Value
+from clusterboard.harness.workers.process import Process
+
+MOST_BY_DEFAULT = 8
+"""More workers than this outrun the one process that logs; further cores go to their kernels."""
+_SMALL_ROWS, _SMALL_CELLS = 1000, 50_000
+
+
+class LocalExecutor:
+    """Splits the cores that we may use among worker processes.
+
+    A run on a small table takes no longer to make than to log, so by default the main process
+    keeps a core. That core gets its worker with the first table that is not small.
+    """
+
+    def __init__(self, workers: int | None, scoring: Scoring) -> None:
+        cores = cpu_count()
+        self._count = workers or min(cores, MOST_BY_DEFAULT)
+        self._arguments = scoring, max(1, cores // self._count)
+        self._processes: list[Process] = []
+        self._idle: LifoQueue[Process] = LifoQueue()
+        self._threads = ThreadPoolExecutor(self._count)
+        self._start(workers or min(self._count, max(1, cores - 1)))
+
+    def submit(self, call: Call[Value]) -> Future[Value]:
+        if call.dataset and (len(X := call.dataset.X) > _SMALL_ROWS or X.size > _SMALL_CELLS):
+            self._start(self._count)
+        return self._threads.submit(self._run, call)
+
+    def slots(self) -> int:
+        return len(self._processes)
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for process in self._processes:
+            process.close()
+        self._threads.shutdown()
+
+    def _start(self, count: int) -> None:
+        while len(self._processes) < count:
+            self._processes.append(Process(*self._arguments))
+            self._idle.put(self._processes[-1])
+
+    def _run(self, call: Call[Value]) -> Value:
+        process = self._idle.get()
+        try:
+            return process.run(call)
+        finally:
+            self._idle.put(process)
