@@ -49,6 +49,21 @@ class Standings:
         """The id of the winning run, if any run is eligible."""
         return next(iter(self.ranked(dataset)["run_id"]), None)
 
+    def picked(self, dataset: str) -> bool:
+        """Whether the user chose a run, and it is still there."""
+        return self.summary.verdicts[dataset].choice.get("run_id") in self.records
+
+    def answer(self, dataset: str) -> Record | None:
+        """The user's pick, else the winner."""
+        choice = self.summary.verdicts[dataset].choice
+        run_id = choice["run_id"] if self.picked(dataset) else self.winner(dataset)
+        return self.records[run_id] if run_id else None
+
+    def names(self, dataset: str) -> tuple[str, ...]:
+        """The user's names for the answer's clusters, if they gave any."""
+        choice = self.summary.verdicts[dataset].choice
+        return tuple(choice.get("names", ())) if self.picked(dataset) else ()
+
     def one(self, dataset: str | None) -> str:
         """The named dataset, or the only one."""
         if dataset is None and len(self.datasets) > 1:

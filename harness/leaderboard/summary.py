@@ -38,6 +38,13 @@ class Trust(TypedDict, total=False):
     preferred_k: list[dict[str, Any]]
 
 
+class Choice(TypedDict, total=False):
+    """The run that the user picked as the answer, and their names for its clusters."""
+
+    run_id: str
+    names: list[str]
+
+
 @dataclass(frozen=True)
 class Verdict:
     """What is known about one dataset beyond its single runs."""
@@ -51,6 +58,7 @@ class Verdict:
     twins: Mapping[str, str] = field(default_factory=dict)
     """For a partition that cannot be told from a better-ranked one, that one."""
     trust: Trust = field(default_factory=lambda: Trust())
+    choice: Choice = field(default_factory=lambda: Choice())
 
 
 @dataclass(frozen=True)
