@@ -10,6 +10,7 @@ import pytest
 
 from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.data.reader import limits
+from clusterboard.harness.data.reader.formats import load_table
 from clusterboard.harness.data.reader.reading import read_dataset
 from clusterboard.harness.data.reading_notes import summary_lines
 from clusterboard.harness.errors import UserError
@@ -120,6 +121,21 @@ def test_typed_formats_give_the_clean_result(read):
         read(saved(lambda file: frame.to_excel(file, index=False, startrow=2, startcol=1)))
     )
     assert read(saved(lambda file: np.save(file, np.array(X, dtype=">f8")))).X.tolist() == X
+
+
+@pytest.mark.parametrize("kind", ["lists", "arrays", "Parquet", "JSON Lines"])
+def test_lists_and_flags_keep_their_types(tmp_path, kind):
+    columns = {"v": [[0.5, 2], None, [3, 4]], "gappy": [True, None, False], "flag": [True] * 3}
+    source = frame = pd.DataFrame(columns | {"x": [1.5, 2.5, 4]})
+    if kind == "arrays":
+        frame["v"] = [np.float32([0.5, 2]), np.nan, np.float32([3, 4])]
+    elif kind == "Parquet":
+        frame.to_parquet(source := tmp_path / "t")
+    elif kind == "JSON Lines":
+        frame.to_json(source := tmp_path / "t", orient="records", lines=True)
+    table = load_table(source, ReadOptions())
+    assert [cells.to_pylist() for cells in table.columns[:3]] == list(columns.values())
+    assert read_dataset(source, ReadOptions(features="x")).X.tolist() == [[1.5], [2.5], [4]]
 
 
 def test_a_workbook_is_read_from_its_sheet_of_numbers(read):

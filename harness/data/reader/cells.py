@@ -37,6 +37,7 @@ _NUMBER = {
 }
 _PLAIN = re.compile(r"-?\d+(\.\d+)?")
 _SAMPLE = 2000
+_DOCUMENT = 2**17
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,28 @@ def is_text(cells: Cells) -> bool:
     return bool(pa.types.is_string(cells.type))
 
 
+def is_number(cells: Cells) -> bool:
+    """Whether the format holds the column as numbers."""
+    return bool(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
+
+
+def is_flag(cells: Cells) -> bool:
+    """Whether the format holds the column as true and false."""
+    return bool(pa.types.is_boolean(cells.type))
+
+
+def is_vector(cells: Cells) -> bool:
+    """Whether each cell is a list of numbers."""
+    return bool(pa.types.is_list(cells.type))
+
+
+def is_bulk(cells: Cells) -> bool:
+    """Whether the column holds files or documents, which neither cluster nor describe."""
+    if is_text(cells) and cells.nbytes > _DOCUMENT:
+        return bool(pc.max(pc.binary_length(cells)).as_py() > _DOCUMENT)
+    return bool(pa.types.is_large_binary(cells.type))
+
+
 def spread(cells: Cells) -> Cells:
     """A sample from the whole length of a column."""
     if len(cells) <= _SAMPLE:
@@ -82,6 +105,10 @@ def as_text(cells: Cells) -> Cells:
     """The cells as text; whole numbers have no point or exponent, and a gap is empty."""
     if pa.types.is_floating(cells.type):
         cells = _cast(cells, pa.int64()) or cells
+    elif is_flag(cells):
+        cells = pc.if_else(cells, "True", "False")
+    elif not (is_text(cells) or is_number(cells)):
+        cells = pa.chunked_array([cells.to_pandas().map(str, na_action="ignore")])
     return cells.cast(pa.string()).fill_null("")
 
 
@@ -98,10 +125,11 @@ def as_category(cells: Cells, missing: tuple[str, ...]) -> Cells:
 
 def as_numbers(cells: Cells, decimal: str, missing: tuple[str, ...]) -> Numbers:
     """Correctly rounded values. The other decimal mark is used if it alone fits every cell."""
-    if not is_text(cells):
+    if is_number(cells) or is_flag(cells):
         values = _floats(cells.cast(pa.float64(), safe=False))
         codes = [float(word) for word in missing if _PLAIN.fullmatch(word)]
         return _clean(np.where(np.isin(values, codes), np.nan, values) if codes else values)
+    cells = as_text(cells)
     if decimal == "." and not missing and (plain := _cast(cells, pa.float64())):
         return _clean(_floats(plain))
     cells = _without(cells, NO_NUMBER, missing)
@@ -118,7 +146,9 @@ def as_numbers(cells: Cells, decimal: str, missing: tuple[str, ...]) -> Numbers:
 
 def is_wordy(cells: Cells, missing: tuple[str, ...]) -> bool:
     """Whether most of a sample of the filled cells are words, which spares parsing them all."""
-    if not is_text(cells) or _cast(sample := spread(cells), pa.float64()):
+    if not is_text(cells):
+        return not is_number(cells)
+    if _cast(sample := spread(cells), pa.float64()):
         return False
     sample = _undressed(_without(sample, NO_NUMBER, missing).drop_null())
     numbers = pc.or_(_fits(sample, "."), _fits(sample, ","))

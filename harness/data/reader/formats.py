@@ -8,6 +8,7 @@ import re
 import warnings
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -19,6 +20,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from clusterboard.harness.config.reading import ReadOptions
+from clusterboard.harness.data.reader.cells import is_flag
 from clusterboard.harness.data.reader.delimited import Content, as_utf8, read_body, read_delimited
 from clusterboard.harness.data.reader.layout import Layout
 from clusterboard.harness.data.reader.limits import check_bytes, check_shape
@@ -62,6 +64,12 @@ def load_table(source: Source, options: ReadOptions) -> Table:
     if data[:4] == b"\xd0\xcf\x11\xe0":
         raise UserError("This is an old (.xls) or encrypted workbook. Save it as .xlsx or CSV.")
     data, encoding = as_utf8(data, options.encoding)
+    if re.match(rb'\s*\{\s*"', data[:1000]):
+        import pyarrow.json
+
+        with suppress(pa.ArrowInvalid):
+            records = pyarrow.json.read_json(pa.BufferReader(pa.py_buffer(data)))
+            return _from_frame(records.to_pandas(integer_object_nulls=True), "JSON")
     if re.match(rb'\s*(\[\s*[\[{]|\{\s*"|<[?!]|<html|%PDF)', data[:1000]):
         raise UserError("This is a document (JSON, XML or PDF), not a table. Save it as CSV.")
     is_arff = re.match(rb"(?i)(\s|%[^\r\n]*+)*+@relation\s", data)
@@ -131,6 +139,15 @@ def _cells(column: pd.Series) -> Cells:
         if isinstance(column.dtype, pd.SparseDtype) or column.dtype.kind == "f":
             column = column.to_numpy(dtype=np.float64, na_value=np.nan)
         return pa.chunked_array(pa.array(column, from_pandas=True))
+    if column.dtype.kind in "bO" and column.dtype not in ("category", "string", "str"):
+        with suppress(pa.ArrowException, TypeError, OverflowError):  # The types are mixed.
+            cells = pa.chunked_array(pa.array(column, from_pandas=True))
+            if is_flag(cells):
+                return cells
+            if "binary" in str(cells.type):
+                return cells.cast(pa.large_binary())
+            if re.fullmatch(r"\w*list<\w+: (u?int\d+|\w*float|double)>.*", str(cells.type)):
+                return cells.cast(pa.list_(pa.float64()), safe=False)
     text = pa.chunked_array(pa.array(column.astype("string"))).cast(pa.string())
     return pc.utf8_trim_whitespace(text.fill_null(""))
 

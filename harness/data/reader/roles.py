@@ -96,7 +96,7 @@ class Field:
     @property
     def unique(self) -> bool:
         """Whether each row has a word or an integer of its own."""
-        first = self.cells.slice(0, 1000)
+        first = cell.as_text(self.cells.slice(0, 1000))
         repeats = len(first.unique()) < len(first)
         return (self.whole or not self.numeric) and not repeats and self.distinct == len(self.cells)
 
@@ -193,7 +193,9 @@ def _obey(fields: list[Field], options: ReadOptions) -> None:
 
 
 def _ignore_if_void(field: Field) -> None:
-    if not field.filled:
+    if cell.is_bulk(field.cells):
+        field.give("ignored", "files or documents")
+    elif not field.filled:
         field.give("ignored", "empty")
     elif field.nameless and field.position and 2 * field.filled < len(field.cells):
         field.give("ignored", "no name, and mostly empty")

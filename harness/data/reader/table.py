@@ -16,7 +16,8 @@ from clusterboard.harness.output.wording import listing
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Cells: TypeAlias = pa.ChunkedArray
-"""One column: trimmed text without nulls, or numbers where the format has types."""
+"""One column: trimmed text without nulls or, where the format has types and a gap is null,
+numbers, true and false, lists of float64 (of any lengths) or bytes."""
 
 
 @dataclass
