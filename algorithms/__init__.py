@@ -11,6 +11,8 @@ _MODULES = {
     "HDBSCAN": "hdbscan",
     "KMeans": "kmeans",
     "KMedians": "kmedians",
+    "LatentClasses": "latent_classes",
+    "Louvain": "louvain",
     "MeanShift": "mean_shift",
     "SkfuzzyCMeans": "skfuzzy_cmeans",
     "Spectral": "spectral",

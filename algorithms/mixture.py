@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 
 from clusterboard.algorithms.base import Clusterer
 from clusterboard.algorithms.kmeans import KMeans, serial_and_unchecked
-from clusterboard.algorithms.mixture_steps import Gaussians, Monomials
+from clusterboard.algorithms.mixture_steps import VARIANCE_FLOOR, Gaussians, Monomials
 from clusterboard.algorithms.requirements import (
     new_rows,
     require_choice,
@@ -21,7 +21,6 @@ from clusterboard.geometry.space import Space
 
 _COVARIANCE_TYPES = ("full", "tied", "diag", "spherical")
 _MOST_STEPS = 100
-_LEAST_GAIN = 1e-3  # In log likelihood per row.
 
 
 class _Ascent(NamedTuple):
@@ -47,11 +46,15 @@ class GaussianMixture(Clusterer):
         covariance_type: str = "full",
         n_init: int = 1,
         random_state: Any = None,
+        sphered_starts: int = 0,
+        tol: float = 1e-3,
     ) -> None:
         self.n_clusters = n_clusters
         self.covariance_type = covariance_type
         self.n_init = n_init
         self.random_state = random_state
+        self.sphered_starts = sphered_starts
+        self.tol = tol
 
     def check_parameters(self) -> None:
         require_counts(n_clusters=self.n_clusters, n_init=self.n_init)
@@ -63,8 +66,10 @@ class GaussianMixture(Clusterer):
         monomials = self._monomials(space.X)
         start = KMeans(self.n_clusters, 1, random_state=check_random_state(self.random_state))
         partitions = [start.fit_space(space).labels_ for _ in range(self.n_init)]
+        for _ in range(self.sphered_starts):
+            partitions.append(start.fit_space(space.shared(_sphered)).labels_)
         with serial_and_unchecked():
-            ascents = (_ascend(monomials, labels, self.n_clusters) for labels in partitions)
+            ascents = (_ascend(monomials, labels, self.n_clusters, self.tol) for labels in partitions)
             best = max(ascents, key=lambda ascent: ascent.likelihood)
             self.memberships_, likelihood = monomials.posteriors(best.gaussians)
         _, self._gaussians, self.n_iter_, self.converged_ = best
@@ -108,11 +113,18 @@ def _standard(space: Space, one_unit: bool) -> tuple[Floats, Floats]:
     return space.X[0] + offsets.mean(axis=0), units
 
 
-def _ascend(monomials: Monomials, labels: Ints, k: int) -> _Ascent:
+def _sphered(space: Space) -> Space:
+    """The rows with the same variance in every direction in which they vary."""
+    origin, units = space.shared(_standard, False)
+    left, singular, _ = np.linalg.svd((space.X - origin) / units, full_matrices=False)
+    return Space(left * singular / np.sqrt(singular**2 / len(left) + VARIANCE_FLOOR))
+
+
+def _ascend(monomials: Monomials, labels: Ints, k: int, tol: float) -> _Ascent:
     gaussians, likelihood = monomials.from_labels(labels, k), -math.inf
     for n_iter in range(1, _MOST_STEPS + 1):
         before = likelihood
         gaussians, likelihood = monomials.step(gaussians)
-        if abs(likelihood - before) < _LEAST_GAIN * monomials.n:
+        if abs(likelihood - before) < tol * monomials.n:
             return _Ascent(likelihood, gaussians, n_iter, True)
     return _Ascent(likelihood, gaussians, _MOST_STEPS, False)

@@ -3,9 +3,13 @@
 A Gaussian's log density is linear in the monomials 1, x and x xᵀ, and its estimate needs only their
 weighted sums. So one product scores all components, and another gathers all their moments. Rows
 must be standardised: the monomials' rounding is then far below the floor on the variances.
+
+With one tied covariance, x xᵀ weighs the same in every component. Only its mean over all rows then
+matters, and a step costs about as much as one of k-means.
 """
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +29,7 @@ _LEAST_LOG = -300.0
 class Gaussians(NamedTuple):
     """Weights (k,), means (k, d), covariances, and log densities as coefficients of the monomials.
 
-    Covariances are (k, d, d), or (k, d) if they are diagonal.
+    Covariances are (k, d, d), (1, d, d) if they are tied, or (k, d) if they are diagonal.
     """
 
     weights: Floats
@@ -42,10 +46,15 @@ class Monomials:
         self.covariance_type = covariance_type
         self.diagonal = covariance_type in ("diag", "spherical")
         self._rows = rows
-        self._count = 1 + d + (d if self.diagonal else d * (d + 1) // 2)
+        self._tied = covariance_type == "tied"
+        self._count = 1 + d + (0 if self._tied else d if self.diagonal else d * (d + 1) // 2)
         size = min(_BLOCK_ROWS, max(32, _BLOCK_VALUES // self._count))
         self._blocks = [slice(first, first + size) for first in range(0, n, size)]
         self._kept: dict[int, Floats] = {}
+
+    @cached_property
+    def _mean_square(self) -> Floats:
+        return self._rows.T @ self._rows / self.n
 
     def _of(self, block: slice) -> Floats:
         if block.start in self._kept:
@@ -54,7 +63,7 @@ class Monomials:
         monomials = np.empty((self._count, x.shape[1]))
         monomials[0], monomials[1 : 1 + self.d] = 1, x
         first = 1 + self.d
-        for a in range(self.d):
+        for a in range(0 if self._tied else self.d):
             partners = x[a : a + 1] if self.diagonal else x[a:]
             np.multiply(x[a], partners, out=monomials[first : first + len(partners)])
             first += len(partners)
@@ -104,13 +113,17 @@ class Monomials:
                 covariances[:] = covariances.mean(axis=1, keepdims=True)
             linear, quadratic = means / covariances, -0.5 / covariances
             log_volumes = np.log(covariances).sum(axis=1)
+        elif self._tied:
+            within = self._mean_square - (means.T * weights) @ means
+            covariances = (within + VARIANCE_FLOOR * np.eye(self.d))[None]
+            precision = np.linalg.inv(covariances[0])
+            linear, quadratic = means @ precision, squares
+            log_volumes = np.linalg.slogdet(covariances)[1] + np.vdot(precision, self._mean_square)
         else:
             a, b = np.triu_indices(self.d)
             covariances = np.empty((len(sizes), self.d, self.d))
             covariances[:, a, b] = covariances[:, b, a] = squares - means[:, a] * means[:, b]
             covariances += VARIANCE_FLOOR * np.eye(self.d)
-            if self.covariance_type == "tied":
-                covariances[:] = np.tensordot(weights, covariances, 1)
             precisions = np.linalg.inv(covariances)
             precisions = (precisions + precisions.transpose(0, 2, 1)) / 2
             linear = np.einsum("kab,kb->ka", precisions, means)
@@ -123,9 +136,14 @@ class Monomials:
 
 def _posteriors(gaussians: Gaussians, monomials: Floats) -> tuple[Floats, float]:
     table = gaussians.coefficients @ monomials
+    return table, normalise(table)
+
+
+def normalise(table: Floats) -> float:
+    """Turn (k, n) joint log densities into probabilities, in place. Returns the log likelihood."""
     largest = table.max(axis=0)
     table -= largest
     np.exp(np.maximum(table, _LEAST_LOG, out=table), out=table)
     totals = table.sum(axis=0)
     table *= 1 / totals
-    return table, float(largest.sum() + np.log(totals).sum())
+    return float(largest.sum() + np.log(totals).sum())

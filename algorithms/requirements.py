@@ -35,6 +35,12 @@ def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
 
 
+def require_flag(name: str, value: object) -> None:
+    """The value must be true or false."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be true or false, not {value!r}")
+
+
 def require_seed(value: object) -> None:
     """The value must be one that scikit-learn takes as `random_state`."""
     seed = isinstance(value, Integral) and not isinstance(value, bool) and 0 <= int(value) < 2**32

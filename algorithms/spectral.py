@@ -14,15 +14,15 @@ from sklearn.utils import check_random_state
 
 from clusterboard.algorithms.base import Clusterer
 from clusterboard.algorithms.kmeans import serial_and_unchecked
+from clusterboard.algorithms.neighbour_graph import neighbour_graph, vertices
 from clusterboard.algorithms.requirements import (
-    distinct_rows,
     require_above,
     require_counts,
     require_distinct_rows,
     require_seed,
 )
 from clusterboard.geometry.arrays import Floats, Ints
-from clusterboard.geometry.neighbours import nearest_neighbours, nearest_rows
+from clusterboard.geometry.neighbours import nearest_rows
 from clusterboard.geometry.partitions import canonical
 from clusterboard.geometry.space import Space
 
@@ -65,7 +65,7 @@ class Spectral(Clusterer):
     def _fit(self, space: Space) -> None:
         k = int(self.n_clusters)
         require_distinct_rows(space, k)
-        points, places = space.shared(_vertices)
+        points, places = space.shared(vertices)
         components = space.shared(_components, self.n_neighbors)
         if len(components) >= k:
             labels = _join_components(points, components, k)
@@ -79,20 +79,9 @@ class Spectral(Clusterer):
         self.labels_ = canonical(labels[places])
 
 
-def _vertices(space: Space) -> tuple[Floats, Ints]:
-    """The distinct rows, and each row's place among them. Without duplicates, they keep order."""
-    points, places, _ = space.shared(distinct_rows)
-    return (points, places) if len(points) < len(places) else (space.X, np.arange(len(places)))
-
-
 def _components(space: Space, n_neighbors: int) -> list[_Component]:
     """The connected components of the graph of distinct rows, largest first."""
-    points = space.shared(_vertices)[0]
-    n, k = len(points), min(n_neighbors, len(points))
-    vertices = space if n == len(space.X) else Space(points)
-    others = vertices.shared(nearest_neighbours, k).indices[:, 1:].ravel()
-    arcs = sparse.csr_array((np.full(len(others), 0.5), others, np.arange(n + 1) * (k - 1)), (n, n))
-    graph = arcs + arcs.T
+    graph = space.shared(neighbour_graph, n_neighbors)
     component = canonical(csgraph.connected_components(graph, directed=False)[1])
     members = np.split(np.argsort(component, kind="stable"), np.bincount(component).cumsum()[:-1])
     return [_Component(part, graph[part][:, part]) for part in members]

@@ -1,0 +1,3 @@
+_about_: Latent classes, for categories with or without numbers
+_target_: clusterboard.algorithms.LatentClasses
+max_rows: 20000
