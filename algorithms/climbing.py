@@ -7,8 +7,12 @@ import numpy as np
 from clusterboard.algorithms.kernel_means import kernel_means
 from clusterboard.algorithms.tiles import widened
 from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.neighbours import neighbours_within
+from clusterboard.geometry.space import Space
 
 _MOST_SWEEPS = 399
+_CANDIDATES = 4
+_FEW = 16  # Moving so few points costs less than finding their neighbours.
 # In kernel widths. Complete linkage of the end points feels much coarser short cuts than this,
 # such as merging points that have come within 1e-5 of each other.
 _AT_REST = 1e-6
@@ -23,30 +27,40 @@ class Ascent(NamedTuple):
     converged: bool
 
 
-def climb(points: Floats, counts: Ints, root: Floats, tolerance: float) -> Ascent:
+def climb(points: Floats, counts: Ints, root: Floats, tolerance: float, reach: float) -> Ascent:
     """Move all points uphill until none steps further than `tolerance`.
 
     Steps and end points are in the data's coordinates, `points @ root`. Points that have come to
-    rest are not visited again.
+    rest are not visited again. Nor is one that comes within `reach` kernel widths of a higher
+    point: it ends where that one does.
     """
     shift = kernel_means(points, counts.astype(np.float64))
-    ends, heights = widened(points), np.empty(len(points))
+    (n, d), ends = points.shape, widened(points)
     to_data = widened(root.T).T
-    moving, places = np.arange(len(points)), ends.copy()
+    heights, leaders, moving = np.empty(n), np.arange(n), np.arange(n)
     n_iter, converged = 0, False
     while not converged and n_iter < _MOST_SWEEPS:
         n_iter += 1
-        before = places
-        places, heights[moving] = shift(before)
+        before = ends.take(moving, axis=0)
+        ends[moving], heights[moving] = places, _ = shift(before)
         steps = places - before
         lengths = _squared_lengths(steps @ to_data)
-        converged = bool(lengths.max() <= tolerance**2)
+        if reach and len(moving) > _FEW:
+            leaders[moving] = moving[_highest_near(before[:, :d], heights[moving], reach)]
+        leading = leaders[moving] == moving
+        converged = bool(lengths[leading].max() <= tolerance**2)
         restless = (lengths > (tolerance / 100) ** 2) | (_squared_lengths(steps) > _AT_REST**2)
-        if not restless.all():
-            ends[moving[~restless]] = places.compress(~restless, axis=0)
-            moving, places = moving[restless], places.compress(restless, axis=0)
-    ends[moving] = places
-    return Ascent(ends @ to_data, heights, n_iter, converged)
+        moving = moving[leading & restless]
+    while (leaders != leaders[leaders]).any():
+        leaders = leaders[leaders]
+    return Ascent(ends[leaders] @ to_data, heights[leaders], n_iter, converged)
+
+
+def _highest_near(points: Floats, heights: Floats, reach: float) -> Ints:
+    """For each point, the highest of its nearest within `reach`. It wins a tie itself."""
+    near = neighbours_within(Space(points), _CANDIDATES, reach**2).indices
+    highest: Ints = near[np.arange(len(near)), np.append(heights, -1)[near].argmax(axis=1)]
+    return highest
 
 
 def _squared_lengths(vectors: Floats) -> Floats:

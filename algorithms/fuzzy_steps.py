@@ -15,6 +15,7 @@ from clusterboard.algorithms.tiles import (
     EUCLIDEAN,
     ROWS,
     add_weighted_rows,
+    dot,
     tile_distances,
 )
 from clusterboard.geometry.arrays import Floats, aligned
@@ -79,14 +80,6 @@ def _weigh(m: float, r: Floats, w: Floats, nearest: Floats, total: Floats) -> No
             total[i] += w[c, i]
 
 
-@kernel(fastmath={"contract", "reassoc"})
-def _dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
 @kernel(fastmath={"contract"})
 def _add_block(
     tiles: Floats, n: int, centres: Floats, m: float, work: Floats, sums: Floats, totals: Floats
@@ -107,7 +100,7 @@ def _add_block(
                 total[i] = exp2(-m * log2(total[i]))
         for i in range(n - t * ROWS, ROWS):
             total[i] = 0.0
-        objective += _dot(nearest, total)
+        objective += dot(nearest, total)
         for c in range(k):
             for i in range(len(total)):
                 w[c, i] *= r[c, i] * total[i]

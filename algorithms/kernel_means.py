@@ -14,14 +14,13 @@ from functools import partial
 
 import numpy as np
 
-from clusterboard.algorithms.pair_moments import gaussian_weights, tiled_shares
+from clusterboard.algorithms.pair_moments import POINTS_AT_ONCE, add_kernel_sums, tiled_shares
 from clusterboard.algorithms.powers import LOG2_E, exp2
-from clusterboard.algorithms.tiles import ROWS, add_weighted_rows, tiled
+from clusterboard.algorithms.tiles import ROWS, tiled
 from clusterboard.geometry.arrays import Floats, aligned
 from clusterboard.geometry.kernels import in_parallel, kernel
 
 _PAIRS_PER_BLOCK = 1_000_000
-_POINTS_AT_ONCE = 8
 _SPACING = 0.4
 _WINDOW = 32  # Nodes further away have weights below exp(-36).
 _MOST_NODES = 4_000_000
@@ -46,26 +45,15 @@ def kernel_means(rows: Floats, counts: Floats) -> KernelMeans:
 
 def _from_rows(tiles: Floats, counts: Floats, points: Floats) -> tuple[Floats, Floats]:
     sums, totals = np.zeros(points.shape), np.zeros(len(points))
-    size = max(_PAIRS_PER_BLOCK // counts.size, _POINTS_AT_ONCE)
+    size = max(_PAIRS_PER_BLOCK // counts.size, POINTS_AT_ONCE)
 
     def add_up(first: int) -> None:
-        block, work = slice(first, first + size), aligned(_POINTS_AT_ONCE, ROWS)
-        _add_rows(tiles, counts, points[block], work, sums[block], totals[block])
+        block, work = slice(first, first + size), aligned(POINTS_AT_ONCE, ROWS)
+        add_kernel_sums(tiles, counts, tiles, points[block], work, sums[block], totals[block])
 
     in_parallel(add_up, range(0, len(points), size))
     # Under a kernel narrower than the rows' rounding, a point can lose sight of its own row.
     return np.divide(sums, totals[:, None], out=points.copy(), where=totals[:, None] > 0), totals
-
-
-@kernel()
-def _add_rows(
-    tiles: Floats, counts: Floats, points: Floats, work: Floats, sums: Floats, totals: Floats
-) -> None:
-    for t in range(len(tiles)):
-        for first in range(0, len(points), len(work)):
-            last = first + len(work)
-            gaussian_weights(tiles[t], counts[t], points[first:last], work)
-            add_weighted_rows(tiles[t], work, sums[first:last], totals[first:last])
 
 
 def _from_grid(grid: Floats, corner: Floats, d: int, points: Floats) -> tuple[Floats, Floats]:

@@ -19,6 +19,8 @@ from clusterboard.geometry.arrays import Ints
 from clusterboard.geometry.neighbours import nearest_rows
 from clusterboard.geometry.space import Space
 
+_REACH = 0.25  # In kernel widths.
+
 
 class MeanShift(Clusterer):
     """Clusters the rows by the mode of a Gaussian kernel density that each of them climbs to.
@@ -46,8 +48,9 @@ class MeanShift(Clusterer):
         _, places, counts = space.shared(distinct_rows)
         self._plugin = plugin = space.shared(space_bandwidth)
         width = math.sqrt(self.bandwidth_scale)
+        tolerance, reach = 0.001 * plugin.ranges.min(), 0 if self.absorb == "ks" else _REACH
         ends, heights, self.n_iter_, self.converged_ = climb(
-            plugin.whitened / width, counts, plugin.root * width, 0.001 * plugin.ranges.min()
+            plugin.whitened / width, counts, plugin.root * width, tolerance, reach
         )
         # Where groups tie, the one that comes first prevails: in the data, or else in density.
         precedence = places if self.absorb == "ks" else np.argsort(-heights, kind="stable")

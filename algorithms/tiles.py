@@ -92,6 +92,15 @@ def add_weighted_rows(tile: Floats, weights: Floats, sums: Floats, totals: Float
                 totals[c] += total
 
 
+@kernel(fastmath={"contract", "reassoc"})
+def dot(a: Floats, b: Floats) -> float:
+    """The scalar product, summed in the order that vectorises."""
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
 class Assignment(NamedTuple):
     """Each row's nearest centre (the first of equals), its distance, and that of the next."""
 
