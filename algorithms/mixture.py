@@ -21,6 +21,7 @@ from clusterboard.geometry.space import Space
 
 _COVARIANCE_TYPES = ("full", "tied", "diag", "spherical")
 _MOST_STEPS = 100
+_LEAST_GAIN = 1e-3  # In log likelihood per row.
 
 
 class _Ascent(NamedTuple):
@@ -47,18 +48,17 @@ class GaussianMixture(Clusterer):
         n_init: int = 1,
         random_state: Any = None,
         sphered_starts: int = 0,
-        tol: float = 1e-3,
     ) -> None:
         self.n_clusters = n_clusters
         self.covariance_type = covariance_type
         self.n_init = n_init
         self.random_state = random_state
         self.sphered_starts = sphered_starts
-        self.tol = tol
 
     def check_parameters(self) -> None:
         require_counts(n_clusters=self.n_clusters, n_init=self.n_init)
         require_choice("covariance_type", self.covariance_type, _COVARIANCE_TYPES)
+        require_counts(0, sphered_starts=self.sphered_starts)
         require_seed(self.random_state)
 
     def _fit(self, space: Space) -> None:
@@ -69,7 +69,7 @@ class GaussianMixture(Clusterer):
         for _ in range(self.sphered_starts):
             partitions.append(start.fit_space(space.shared(_sphered)).labels_)
         with serial_and_unchecked():
-            ascents = (_ascend(monomials, labels, self.n_clusters, self.tol) for labels in partitions)
+            ascents = (_ascend(monomials, labels, self.n_clusters) for labels in partitions)
             best = max(ascents, key=lambda ascent: ascent.likelihood)
             self.memberships_, likelihood = monomials.posteriors(best.gaussians)
         _, self._gaussians, self.n_iter_, self.converged_ = best
@@ -120,11 +120,11 @@ def _sphered(space: Space) -> Space:
     return Space(left * singular / np.sqrt(singular**2 / len(left) + VARIANCE_FLOOR))
 
 
-def _ascend(monomials: Monomials, labels: Ints, k: int, tol: float) -> _Ascent:
+def _ascend(monomials: Monomials, labels: Ints, k: int) -> _Ascent:
     gaussians, likelihood = monomials.from_labels(labels, k), -math.inf
     for n_iter in range(1, _MOST_STEPS + 1):
         before = likelihood
         gaussians, likelihood = monomials.step(gaussians)
-        if abs(likelihood - before) < tol * monomials.n:
+        if abs(likelihood - before) < _LEAST_GAIN * monomials.n:
             return _Ascent(likelihood, gaussians, n_iter, True)
     return _Ascent(likelihood, gaussians, _MOST_STEPS, False)

@@ -14,11 +14,11 @@ from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.space import Space
 
 
-def require_counts(**counts: object) -> None:
-    """Each value must be a whole number of at least 1."""
+def require_counts(least: int = 1, /, **counts: object) -> None:
+    """Each value must be a whole number of at least `least`."""
     for name, value in counts.items():
-        if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-            raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
+        if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+            raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
 def require_above(name: str, value: object, bound: float, *, or_equal: bool = False) -> None:

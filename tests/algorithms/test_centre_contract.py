@@ -1,4 +1,4 @@
-"""What k-means, k-median, fuzzy c-means, mixtures and mean shift have in common."""
+"""What k-means, k-median, fuzzy c-means, mixtures, latent classes and mean shift have in common."""
 
 import numba
 import numpy as np
@@ -12,14 +12,16 @@ from clusterboard.algorithms.base import Unsuitable
 from clusterboard.algorithms.fuzzy_cmeans import FuzzyCMeans
 from clusterboard.algorithms.kmeans import KMeans
 from clusterboard.algorithms.kmedians import KMedians
+from clusterboard.algorithms.latent_classes import LatentClasses
 from clusterboard.algorithms.mean_shift import MeanShift
 from clusterboard.algorithms.mixture import GaussianMixture
 from clusterboard.algorithms.skfuzzy_cmeans import SkfuzzyCMeans
 from clusterboard.geometry.partitions import canonical
 from clusterboard.geometry.space import Space
 
-WITH_K = [KMeans, KMedians, FuzzyCMeans, SkfuzzyCMeans, GaussianMixture]
-MODELS = [*(kind(3, n_init=2, random_state=0) for kind in WITH_K), MeanShift(3)]
+WITH_K = [KMeans, KMedians, FuzzyCMeans, SkfuzzyCMeans, GaussianMixture, LatentClasses]
+TIED = GaussianMixture(3, "tied", random_state=0, sphered_starts=1)
+MODELS = [*(kind(3, n_init=2, random_state=0) for kind in WITH_K), TIED, MeanShift(3)]
 COUNTS = [0, -1, 2.0, "3", None, True, [2]]
 INVALID = {
     "n_clusters": COUNTS,
@@ -30,13 +32,14 @@ INVALID = {
     "bandwidth_scale": [0, -1, np.nan, np.inf, "1", True],
     "absorb": ["R", None, ["ks"]],
     "covariance_type": ["Full", None],
+    "sphered_starts": [-1, 2.0, None, True],
     "init": ["random", None, [1, 2, 3], [[1], [2]], [[1], [2], [np.nan]], [[1], [2], [3, 4]]],
     "random_state": [-1, 2**32, 0.5, "0", True],
 }
 each_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
 
 
-@parametrize_with_checks([*(kind(2, n_init=2) for kind in WITH_K), MeanShift()])
+@parametrize_with_checks([*(kind(2, n_init=2) for kind in WITH_K), TIED, MeanShift()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

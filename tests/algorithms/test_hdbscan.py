@@ -1,3 +1,4 @@
+import hdbscan
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components
@@ -57,6 +58,28 @@ def test_without_tied_edges_labels_are_scikit_learns(method, smallest, d):
     X = make_blobs(400, d, centers=5, cluster_std=2, random_state=d)[0]
     theirs = cluster.HDBSCAN(smallest, 1, cluster_selection_method=method, copy=True).fit_predict(X)
     np.testing.assert_array_equal(HDBSCAN(smallest, 1, method).fit_predict(X), canonical(theirs))
+
+
+@pytest.mark.parametrize("method", ["eom", "leaf"])
+@pytest.mark.parametrize(("centres", "smallest"), [(1, 5), (1, 80), (5, 4), (5, 15)])
+def test_a_single_cluster_is_scikit_learns(method, centres, smallest):
+    X = make_blobs(200, centers=centres, random_state=smallest)[0]
+    ours = HDBSCAN(smallest, 1, method, allow_single_cluster=True)
+    theirs = cluster.HDBSCAN(**ours.get_params(), copy=True).fit_predict(X)
+    np.testing.assert_array_equal(ours.fit_predict(X), canonical(theirs))
+
+
+@pytest.mark.parametrize("method", ["eom", "leaf"])
+@pytest.mark.parametrize("single", [False, True])
+@pytest.mark.parametrize(("centres", "smallest"), [(1, 5), (1, 80), (5, 4), (5, 15)])
+def test_epsilon_is_that_of_the_hdbscan_package(method, single, centres, smallest):
+    """scikit-learn 1.9 has the same rule, but raises a TypeError in it under NumPy 2.4."""
+    X = make_blobs(200, centers=centres, random_state=smallest)[0]
+    for epsilon in 0.2, 0.35, 0.6, 1.5, 50.0:
+        ours = HDBSCAN(smallest, 2, method, epsilon, single)
+        # Its min_samples does not count the row itself.
+        theirs = hdbscan.HDBSCAN(**ours.get_params() | {"min_samples": 1}, algorithm="generic")
+        np.testing.assert_array_equal(ours.fit_predict(X), canonical(theirs.fit_predict(X)))
 
 
 @pytest.mark.parametrize("seed", range(3))
