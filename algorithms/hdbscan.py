@@ -5,7 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterboard.algorithms.base import Clusterer, Unsuitable
-from clusterboard.algorithms.requirements import require_above, require_choice, require_counts, require_flag
+from clusterboard.algorithms.requirements import (
+    require_above,
+    require_choice,
+    require_counts,
+    require_flag,
+)
 from clusterboard.geometry.arrays import Bools, Floats, Ints
 from clusterboard.geometry.dendrogram import reachability_dendrogram
 from clusterboard.geometry.kernels import kernel

@@ -77,7 +77,9 @@ class LatentClasses(Clusterer):
         seeds = starting_centres(encoded, k, self.n_init, "k-means++", self.random_state, True)
 
         def try_out(seed: Floats) -> _Ascent:
-            start = _Classes(np.full(k, 1 / k), (seed + overall) / 2, np.ones(len(overall) - levels))
+            start = _Classes(
+                np.full(k, 1 / k), (seed + overall) / 2, np.ones(len(overall) - levels)
+            )
             return _ascend(rows, overall[:levels], _Ascent(start), _COMPARABLE, self.max_iter)
 
         with serial_and_unchecked():

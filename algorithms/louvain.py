@@ -64,7 +64,9 @@ class Louvain(Clusterer):
         if self.n_communities is not None:
             require_distinct_rows(space, self.n_communities)
             top = len(_RESOLUTIONS) - 1
-            rung = bisect_left(_RESOLUTIONS, self.n_communities, hi=top, key=lambda r: at(r).max() + 1)
+            rung = bisect_left(
+                _RESOLUTIONS, self.n_communities, hi=top, key=lambda r: at(r).max() + 1
+            )
             self.resolution_ = _RESOLUTIONS[rung]
         self.labels_ = canonical(at(self.resolution_)[space.shared(vertices)[1]])
 

@@ -39,7 +39,7 @@ def find_variables(X: Floats) -> Variables:
     """
     low, high = X.min(axis=0), X.max(axis=0)
     varying = np.flatnonzero(high > low)
-    two_valued = ((X == low) | (X == high)).all(axis=0)[varying]
+    two_valued = ((low == X) | (high == X)).all(axis=0)[varying]
     indicators, numbers = varying[two_valued], varying[~two_valued]
     thresholds = np.minimum(low / 2 + high / 2, np.nextafter(high, low))[indicators]
     is_set = X[:, indicators] > thresholds

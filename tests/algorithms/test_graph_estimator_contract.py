@@ -10,7 +10,14 @@ from clusterboard.algorithms.spectral import Spectral
 
 
 @parametrize_with_checks(
-    [DBSCAN(), HDBSCAN(), Spectral(), Louvain(), Louvain(3), *(Agglomerative(linkage=name) for name in LINKAGES)]
+    [
+        DBSCAN(),
+        HDBSCAN(),
+        Spectral(),
+        Louvain(),
+        Louvain(3),
+        *(Agglomerative(linkage=name) for name in LINKAGES),
+    ]
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

@@ -52,7 +52,9 @@ def test_the_search_covers_few_and_many_communities_at_any_size(n, d):
     for wanted in 2, 8, 60:
         model = Louvain(wanted).fit_space(space)
         assert wanted <= model.labels_.max() + 1 <= 1.25 * wanted + 1
-        assert_array_equal(Louvain(resolution=model.resolution_).fit_predict(space.X), model.labels_)
+        assert_array_equal(
+            Louvain(resolution=model.resolution_).fit_predict(space.X), model.labels_
+        )
 
 
 def test_digits_are_found():
