@@ -34,11 +34,14 @@ class _Ascent(NamedTuple):
 class GaussianMixture(Clusterer):
     """The likeliest mixture reached from `n_init` k-means partitions.
 
-    On standardised data this is scikit-learn's mixture for the same seed. The floor on variances is
-    a millionth of each column's own, so the data's units do not blur any column. A fit sets
-    `labels_`, `memberships_` (n, k), `cluster_centers_` (k, d), `weights_`, `covariances_`
-    ((k, d, d), or (k, d) for "diag" and "spherical"), `log_likelihood_`, `n_iter_` and
-    `converged_`.
+    On standardised data it agrees with scikit-learn's mixture for the same seed. The floor on
+    variances is a millionth of each column's own, so the data's units do not blur any column.
+    `sphered_starts` adds partitions of the rows with equal variance in every direction, which find
+    clusters that lie side by side along a wide spread.
+
+    A fit sets `labels_`, `memberships_` (n, k), `cluster_centers_` (k, d), `weights_`,
+    `covariances_` ((k, d, d); (1, d, d) for "tied"; (k, d) for "diag" and "spherical"),
+    `log_likelihood_`, `n_iter_` and `converged_`.
     """
 
     def __init__(
