@@ -8,6 +8,7 @@ import pandas as pd
 
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.disclosure import anonymous, quotable
 
 NOTABLE = 0.5
 """Standard deviations from the overall mean at which a feature sets a cluster apart."""
@@ -30,7 +31,7 @@ def standardised_means(dataset: Dataset, labels: Ints) -> pd.DataFrame:
 
 def profile(dataset: Dataset, labels: Ints) -> pd.DataFrame:
     """A row for each cluster, noise last, given the label of each of the n fitted rows."""
-    clusters, groups = _groups(labels)
+    dataset, (clusters, groups) = anonymous(dataset), _groups(labels)
     sizes = np.bincount(groups)
     z = standardised_means(dataset, labels).to_numpy()
     columns: dict[str, Any] = {
@@ -51,6 +52,9 @@ def profile(dataset: Dataset, labels: Ints) -> pd.DataFrame:
             columns[f"{name} mean"] = grouped.mean().to_numpy()
             columns[f"{name} median"] = grouped.median().to_numpy()
         else:
+            counts = values.value_counts()
+            rare = values.isin(counts.index[~quotable(counts.to_numpy())])
+            values = values.mask(rare, "other")
             order = pd.Index(values.fillna("missing").unique())
             columns[f"{name} mix"] = [_mix(own, order) for _, own in values.groupby(groups)]
     return pd.DataFrame(columns)

@@ -1,12 +1,13 @@
 """Every figure, declared once by name, for the report and for export."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.disclosure import anonymous
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.figures import classes, clusters, comparison, components, features, search
 from clusterboard.harness.figures.picture import Picture
@@ -63,12 +64,15 @@ NAMES = (*DATA_FIGURES, *RESULT_FIGURES)
 
 def data_figures(dataset: Dataset, scoring_scaler: str) -> list[Picture]:
     """The report's figures that need no runs."""
-    return _pictures(DATA_FIGURES.items(), dataset, drawing_space(dataset, scoring_scaler))
+    return _pictures(
+        DATA_FIGURES.items(), anonymous(dataset), drawing_space(dataset, scoring_scaler)
+    )
 
 
 def result_figures(findings: Findings, part: int = 0, parts: int = 1) -> list[Picture]:
     """Share number `part` (from 0) of `parts` of the report's other figures."""
-    return _pictures(list(RESULT_FIGURES.items())[part::parts], findings, _space(findings))
+    figures = list(RESULT_FIGURES.items())[part::parts]
+    return _pictures(figures, _anonymous(findings), _space(findings))
 
 
 def export_figures(
@@ -80,7 +84,7 @@ def export_figures(
     for name in names or ():
         if name not in NAMES:
             raise UserError(f"There is no figure {name!r}. The figures are {', '.join(NAMES)}.")
-    space, paths = _space(findings), []
+    findings, space, paths = _anonymous(findings), _space(findings), []
     Path(folder).mkdir(parents=True, exist_ok=True)
     with styled(format):
         for name in NAMES if names is None else names:
@@ -92,6 +96,10 @@ def export_figures(
                 paths.append(Path(folder) / f"{name}.{format}")
                 paths[-1].write_bytes(save(drawing.figure, format))
     return paths
+
+
+def _anonymous(findings: Findings) -> Findings:
+    return replace(findings, dataset=anonymous(findings.dataset))
 
 
 def _space(findings: Findings) -> Space:

@@ -8,6 +8,7 @@ from clusterboard.geometry.arrays import Ints
 from clusterboard.geometry.sampling import sample_rows
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.disclosure import FEW_ROWS
 from clusterboard.harness.figures.canvas import bars
 from clusterboard.harness.figures.colours import DISTINCT, cluster_colours
 from clusterboard.harness.figures.sheet import Drawing
@@ -23,6 +24,10 @@ class Group:
     name: str
     colour: str
     rows: Ints
+
+    @property
+    def describable(self) -> bool:
+        return len(self.rows) >= FEW_ROWS
 
 
 def class_name(dataset: Dataset, label: int) -> str:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.space import Space
+from clusterboard.harness.data.disclosure import describable
 from clusterboard.harness.data.profile import standardised_means
 from clusterboard.harness.figures import sheet
 from clusterboard.harness.figures.canvas import Canvas, Cell, heatmap, multiples
@@ -21,6 +22,7 @@ from clusterboard.harness.figures.projection import (
     silhouette_bars,
     view_shares,
 )
+from clusterboard.harness.figures.run_plots import marked_centres
 from clusterboard.harness.figures.sheet import ACCENT, HALF, INK, MUTED, Drawing
 from clusterboard.harness.leaderboard.findings import Findings
 from clusterboard.harness.output.wording import counted, percent
@@ -121,7 +123,11 @@ def profile_heatmap(findings: Findings, space: Space) -> Drawing | None:
     best = winner(findings)
     if best is None:
         return None
-    full = standardised_means(findings.dataset, findings.fits[best["run_id"]].labels)
+    labels = findings.fits[best["run_id"]].labels
+    full = standardised_means(findings.dataset, labels)
+    full = full[describable(labels)[full.index]]
+    if full.empty:
+        return None
     means = full.loc[_shown(full.index.to_numpy())].T
     strength = means.drop(columns=-1, errors="ignore").abs().max(axis=1).to_numpy()
     means = means.iloc[np.argsort(-strength, kind="stable")[:_MOST_FEATURES]]
@@ -156,9 +162,10 @@ def _scatter(canvas: Canvas, cell: Cell, fit: Fit, space: Space) -> Floats:
     canvas.frame(cell)
     places = name_places(spots, labels, k)
     if fit.landmarks is not None:
-        places = cell.at(*view_shares(view.place(fit.landmarks[:k])[:, :2], points).T)
+        marked = marked_centres(fit)
+        places[marked] = cell.at(*view_shares(view.place(fit.landmarks[marked])[:, :2], points).T)
         size = 9 if k <= BOXED_CLUSTERS else 5
-        canvas.axes.plot(*places.T, "P", color=INK, ms=size, mec="white", mew=size / 9)
+        canvas.axes.plot(*places[marked].T, "P", color=INK, ms=size, mec="white", mew=size / 9)
     for cluster in legible(places, 0.18, 0.15):
         x, y = places[cluster]
         if k <= BOXED_CLUSTERS:

@@ -68,7 +68,7 @@ def component_views(dataset: Dataset, space: Space) -> Drawing | None:
             pair = points[:, [0, other]]
             inside = np.clip(pair, *limits[[0, other]].T)
             axes.plot(*inside.T, "o", color=group.colour, markersize=3, alpha=0.7, clip_on=False)
-            if len(pair) > 2:
+            if group.describable:
                 axes.plot(*_ellipse(pair).T, color=group.colour, linewidth=1.1, zorder=3)
         # The ellipses may widen the view, but only by so much: outliers inflate them.
         for (low, high), wanted, set_limits in (

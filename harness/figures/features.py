@@ -10,6 +10,7 @@ from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.sampling import sample_rows
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.disclosure import blurred_range
 from clusterboard.harness.data.exploration import outlier_counts
 from clusterboard.harness.data.profile import standardised_means
 from clusterboard.harness.figures.canvas import Canvas, Cell, bars, heatmap, multiples
@@ -22,11 +23,13 @@ _PANELS, _COLUMNS = 15, 5
 _BINS, _SMOOTH_BINS = 20, 60
 _CORRELATED, _ANNOTATED = 300, 10
 _BARS = 20
+_EDGE = " The few most extreme rows are drawn at the edge."
 
 
-def histograms(dataset: Dataset, space: Space) -> Drawing:
+def histograms(dataset: Dataset, space: Space) -> Drawing | None:
     """Histograms and kernel densities, by class where there are classes."""
-    groups = class_groups(dataset, space, _ROWS, most=6)
+    if not (groups := _groups(dataset, space, most=6)):
+        return None
     features, which = _telling_features(dataset, _PANELS)
     canvas, cells = _feature_cells(dataset, features, groups, 0.9)
     for cell, shares in _shares(dataset, features, groups, canvas, cells):
@@ -43,12 +46,15 @@ def histograms(dataset: Dataset, space: Space) -> Drawing:
         for group, curve in zip(groups, curves, strict=False):
             canvas.line(cell.at(np.linspace(0, 1, len(curve)), curve / top), group.colour, 1.2)
     by_class = " Each class has the same area." if len(groups) > 1 else ""
-    return Drawing(canvas.finish(), f"{which}, in original units.{by_class}{_sampled(dataset)}")
+    return Drawing(
+        canvas.finish(), f"{which}, in original units.{by_class}{_EDGE}{_sampled(dataset)}"
+    )
 
 
-def box_plots(dataset: Dataset, space: Space) -> Drawing:
+def box_plots(dataset: Dataset, space: Space) -> Drawing | None:
     """Tukey's box plots, by class where there are classes."""
-    groups = class_groups(dataset, space, _ROWS, most=10)
+    if not (groups := _groups(dataset, space, most=10)):
+        return None
     features, which = _telling_features(dataset, _PANELS)
     canvas, cells = _feature_cells(dataset, features, groups, min(0.26 * len(groups), 1.2))
     beyond: list[list[Floats]] = [[] for _ in groups]
@@ -68,7 +74,7 @@ def box_plots(dataset: Dataset, space: Space) -> Drawing:
     return Drawing(
         canvas.finish(),
         f"{which}. Boxes span the quartiles; dots lie more than 1.5 times that span beyond them."
-        f"{_sampled(dataset)}",
+        f"{_EDGE}{_sampled(dataset)}",
     )
 
 
@@ -95,6 +101,10 @@ def outliers(dataset: Dataset, space: Space) -> Drawing | None:
         bars(shown.index, shown.to_numpy(float), notes, [ACCENT] * len(shown)),
         f"Rows more than 1.5 interquartile ranges beyond the quartiles.{which}",
     )
+
+
+def _groups(dataset: Dataset, space: Space, most: int) -> list[Group]:
+    return [group for group in class_groups(dataset, space, _ROWS, most) if group.describable]
 
 
 def _correlations(dataset: Dataset, most: int) -> Drawing:
@@ -143,11 +153,11 @@ def _shares(
     """Rule each cell with its feature's range, and give each group's values as shares of it."""
     for feature, cell in zip(features, cells, strict=True):
         parts = [dataset.X[group.rows, feature] for group in groups]
-        low, high = min(map(np.min, parts)), max(map(np.max, parts))
+        low, high = blurred_range(np.concatenate(parts))
         canvas.line(cell.at([0, 1], 0), MUTED, 0.5)
         canvas.text(cell.x, cell.y - 0.1, number(low), color=MUTED)
         canvas.text(cell.x + cell.across, cell.y - 0.1, number(high), "right", color=MUTED)
-        yield cell, [(part - low) / ((high - low) or 1) for part in parts]
+        yield cell, [(part.clip(low, high) - low) / ((high - low) or 1) for part in parts]
 
 
 def _density(shares: Floats) -> Floats:

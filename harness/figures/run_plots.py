@@ -4,6 +4,7 @@ import numpy as np
 
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.space import Space
+from clusterboard.harness.data.disclosure import describable
 from clusterboard.harness.figures import raster
 from clusterboard.harness.figures.captions import headline
 from clusterboard.harness.figures.colours import colour_numbers
@@ -65,15 +66,15 @@ class RunPlotter:
         shades = colours[labels].astype(np.uint8)[:, None]
         image.ravel()[spots + self._rim] = shades + raster.TINT
         image.ravel()[spots + self._dot] = shades
-        if fit.landmarks is None:
-            places = name_places(pixels.astype(np.float64), labels, k)
-        else:
-            centres = self._to_pixels(self._view.place(fit.landmarks[:k]))
+        places = name_places(pixels.astype(np.float64), labels, k)
+        if fit.landmarks is not None:
+            marked = marked_centres(fit)
+            centres = self._to_pixels(self._view.place(fit.landmarks[marked]))
             spots = (centres[:, 0] + WIDTH * centres[:, 1])[:, None]
             image.ravel()[spots + _CROSS_HALO] = raster.PAPER
             image.ravel()[spots + _CROSS] = raster.INK
             raster.write(image, "+ centres", RIGHT, _HEADLINE, align=1)
-            places = centres.astype(np.float64)
+            places[marked] = centres
         for cluster in legible(places, 17, 15):
             x, y = places[cluster].astype(int).tolist()
             if k <= BOXED_CLUSTERS:
@@ -104,6 +105,11 @@ class RunPlotter:
                 raster.write(image, name, LEFT + 6, TOP + first + count // 2, align=0)
         raster.write(image, f"Mean silhouette {values.mean():.3f} (dotted)", LEFT, _HEADLINE, 0)
         return image
+
+
+def marked_centres(fit: Fit) -> Ints:
+    """The clusters whose centre is drawn: that of a few rows would give them away."""
+    return np.flatnonzero(describable(fit.labels)[:-1])
 
 
 def _dot(radius: float) -> tuple[Ints, Ints]:

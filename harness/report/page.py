@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -54,7 +55,7 @@ def _dataset(findings: Findings, pictures: Sequence[Picture], brief: bool) -> di
         "plots": findings.plots,
         "budgets": tables.budgets(findings),
         "preferred_k": findings.trust.get("preferred_k", []),
-        "reading": summary_lines(dataset),
+        "reading": summary_lines(replace(dataset, reading=dataset.reading | {"notes": []})),
         "pictures": sorted(pictures, key=lambda picture: picture.order),
     }
     if best is None:

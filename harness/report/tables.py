@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from clusterboard.geometry.space import Space
+from clusterboard.harness.data.disclosure import FEW_ROWS, anonymous
 from clusterboard.harness.data.profile import profile, standardised_means
 from clusterboard.harness.figures.colours import cluster_colours
 from clusterboard.harness.figures.entries import arrow, fitted_entries
@@ -62,6 +63,9 @@ def profiles(findings: Findings, space: Space, entries: int | None) -> dict[str,
         if entry["partition"] not in by_partition:
             labels = findings.fits[entry["run_id"]].labels
             table = profile(findings.dataset, labels)
+            told = table.columns.difference(["cluster", "size", "share"])
+            table[told] = table[told].mask(table["size"] < FEW_ROWS)
+            table = table.fillna({"name": "too few rows to describe", "distinguishing": ""})
             colours = np.array(cluster_colours(space, labels))[table["cluster"]]
             by_partition[entry["partition"]] = table.assign(colour=colours)
         table = by_partition[entry["partition"]]
@@ -72,7 +76,7 @@ def profiles(findings: Findings, space: Space, entries: int | None) -> dict[str,
 
 def described_columns(findings: Findings, best: pd.Series, table: pd.DataFrame) -> list[list[str]]:
     """The profile's columns for the most telling features, and those for any descriptors."""
-    dataset = findings.dataset
+    dataset = anonymous(findings.dataset)
     means = standardised_means(dataset, findings.fits[best["run_id"]].labels)
     features = means.drop(index=-1, errors="ignore").abs().max().nlargest(_FEATURES).index
     descriptors = [

@@ -38,13 +38,15 @@ def test_segments_are_named_by_their_profile_and_not_their_number():
 
 
 def test_noise_comes_last_and_descriptors_show_their_mix():
-    frame = pd.DataFrame({"x": [0, 9, 9, 9, 1, 1], "sex": ["f", "m", "m", None, "f", "f"]})
-    table = profile(read_dataset(frame, ReadOptions()), np.array([-1, 0, 0, 0, 1, 1]))
+    frame = pd.DataFrame({"x": [0, 9, 9, 9, 1, 1] * 5, "sex": ["f", "m", "m", None, "f", "f"] * 5})
+    table = profile(
+        read_dataset(frame, ReadOptions(features=("x",))), np.tile([-1, 0, 0, 0, 1, 1], 5)
+    )
     assert list(table)[:5] == ["cluster", "name", "size", "share", "distinguishing"]
     assert table.iloc[:, :3].to_numpy().tolist() == [
-        [0, "high x", 3],
-        [1, "low x", 2],
-        [-1, "noise", 1],
+        [0, "high x", 15],
+        [1, "low x", 10],
+        [-1, "noise", 5],
     ]
     assert table["sex mix"].tolist() == ["m 67%, missing 33%", "f 100%", "f 100%"]
     assert table["distinguishing"][0] == "x (+1.0 sd)"

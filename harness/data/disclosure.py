@@ -1,0 +1,51 @@
+"""What may be said of a table without telling about one of its rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from clusterboard.geometry.arrays import Bools, Floats, Ints
+from clusterboard.harness.data.dataset import Dataset
+
+FEW_ROWS = 5
+"""Nothing that is passed on describes fewer rows than this."""
+_MANY_LEVELS = 50
+
+
+def quotable(counts: Ints) -> Bools:
+    """Which of a column's values may be quoted, given how many rows hold each.
+
+    A rare value may not. Nor may any value of a column that holds mostly rare ones, or has a new
+    one every few rows, as the addresses in a table of orders do.
+    """
+    common, rows = counts >= FEW_ROWS, counts.sum()
+    personal = 2 * counts[common].sum() < rows or len(counts) > max(_MANY_LEVELS, rows / 10)
+    return common & (not personal)
+
+
+def anonymous(dataset: Dataset) -> Dataset:
+    """The table with a number in place of each level and class that may not be quoted."""
+    features, classes = list(dataset.features), list(dataset.classes)
+    places = {feature: at for at, feature in enumerate(features)}
+    for column in dataset.reading.get("columns", []):
+        if own := [places[f"{column['name']}={level}"] for level in column.get("levels", ())]:
+            for level in np.flatnonzero(~quotable(np.count_nonzero(dataset.X[:, own], axis=0))):
+                features[own[level]] = f"{column['name']}=rare value {level + 1}"
+    if classes:
+        counts = np.bincount(dataset.references[0] + 1, minlength=len(classes) + 1)[1:]
+        for label in np.flatnonzero(~quotable(counts)):
+            classes[label] = f"class {label}"
+    return replace(dataset, features=tuple(features), classes=tuple(classes))
+
+
+def describable(labels: Ints) -> Bools:
+    """Whether each cluster, and then the noise, has enough rows. Any label indexes the result."""
+    return np.roll(np.bincount(labels + 1), -1) >= FEW_ROWS
+
+
+def blurred_range(values: Floats) -> tuple[float, float]:
+    """Round limits that hold all but the few smallest and largest values."""
+    ends = [FEW_ROWS - 1, len(values) - FEW_ROWS]
+    low, high = np.sort(np.partition(values, ends)[ends])
+    step = 10 ** np.floor(np.log10((high - low) / 2 or abs(high) or 1))
+    return float(np.floor(low / step + 1e-9) * step), float(np.ceil(high / step - 1e-9) * step)
