@@ -47,11 +47,26 @@ class Predictor:
         model.cluster_centers_, model.n_features_in_ = self._centres, self._centres.shape[1]
         return model.predict_proba(self._prepared(X))
 
-    @property
+    @cached_property
     def _centres(self) -> Floats:
-        """Those of the run's clusters; centres that merged or stayed empty come after them."""
-        assert self.fit.centres is not None
-        return self.fit.centres[: self.fit.labels.max() + 1]
+        """Those of the run's clusters; centres that merged or stayed empty come after them.
+
+        One that was withheld from a server is found again among the training rows.
+        """
+        fit = self.fit
+        assert fit.centres is not None
+        centres = fit.centres[: fit.labels.max() + 1].copy()
+        middle = np.median if self.spec.recipe["assign"] == "medians" else np.mean
+        for at in np.flatnonzero(np.isnan(centres).any(axis=1)):
+            row = -1 if fit.exemplars is None else fit.exemplars[at]
+            rows = [row] if row >= 0 else fit.labels == at
+            centres[at] = middle(self._fitted[rows], axis=0)
+        return centres
+
+    @property
+    def _fitted(self) -> Floats:
+        """The training rows as the algorithm saw them."""
+        return self._bench.space(self.scaler, self.spec.params.get("pca")).X
 
     @cached_property
     def _bench(self) -> Workbench:
@@ -66,7 +81,7 @@ class Predictor:
             return nearest_centres(rows, self._centres, rule)
         from clusterboard.geometry.neighbours import nearest_rows
 
-        fitted = self._bench.space(self.scaler, self.spec.params.get("pca")).X
+        fitted = self._fitted
         if fit.cores is None or "eps" not in self.spec.params:
             return fit.labels[nearest_rows(fitted, rows)[0]]
         if not len(fit.cores):

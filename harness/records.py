@@ -17,6 +17,9 @@ Status = Literal["ok", "failed", "timeout", "skipped"]
 TRACKS = ("label-free", "reference-k", "label-tuned")
 """How far the labels steered a run, from not at all to the most."""
 
+FEW_ROWS = 5
+"""The centre of a cluster with fewer rows tells too much about them to be passed on."""
+
 FIT_FILE = "fit.npz"
 PLOT_FILES = ("pca.png", "silhouette.png")
 
@@ -136,6 +139,8 @@ class Fit:
     """(m, k) fuzzy memberships of the m rows that were fitted (all n, unless sampled)."""
     cores: Ints | None = None
     """The rows that are DBSCAN's core points."""
+    exemplars: Ints | None = None
+    """(k,) for a plug-in: the row that each centre is, or -1."""
     silhouettes: Floats | None = None
     """The silhouette of each scored row (all n, unless sampled)."""
 

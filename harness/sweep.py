@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from clusterboard.harness.config.settings import Settings
@@ -18,6 +18,7 @@ from clusterboard.harness.leaderboard.summary import Rules, Summary, Verdict
 from clusterboard.harness.output.progress import Progress
 from clusterboard.harness.output.secrets import without_credentials
 from clusterboard.harness.output.terminal import note
+from clusterboard.harness.output.wording import listing
 from clusterboard.harness.records import Record, Search
 from clusterboard.harness.report import files
 from clusterboard.harness.report.drawing import Reporter
@@ -50,26 +51,29 @@ def sweep(settings: Settings, executor: Executor) -> Standings:
     from clusterboard.harness.tracking import opening, publishing, summaries
 
     searches = plan(settings, inputs, executor)
-    with opening.writing(settings.tracking_uri, inputs.name) as experiment:
+    with opening.writing(settings, inputs.name, inputs.datasets) as experiment:
+        inputs, earlier = (
+            replace(inputs, name=experiment.name),
+            summaries.latest_summary(experiment),
+        )
+        _say_what_is_replaced(inputs, earlier)
         records = _make_runs(settings, inputs, searches, executor, experiment)
         ranked = _rank(settings, inputs, records, experiment)
 
         # Workers test the leaders and draw the figures while this process writes to the store.
-        earlier = summaries.latest_summary(experiment)
         assessment = Assessment(ranked, searches, earlier, settings, executor)
         reporter.draw_results(ranked)
-        publishing.store_tables(experiment, inputs.datasets, settings)
         publishing.show_ranking(experiment, ranked)
         made = {
             "config.yaml": settings.config.encode(),
-            "provenance.json": provenance(inputs.datasets),
+            "provenance.json": provenance(inputs.datasets, settings, inputs.checks.result()[1]),
         }
 
         standings = assessment.result()
         made |= files.overview_files(standings) | {"report.html": reporter.page(standings)}
+        experiment.store_tables(inputs.datasets)
         summaries.write_summary(experiment, standings.summary, made)
-        files.save(files.results_folder(inputs.name), made)
-        files.save_winners(standings)
+        files.save_results(standings, made)
     return standings
 
 
@@ -118,6 +122,16 @@ def _data_name(settings: Settings, datasets: list[Dataset]) -> str:
         if isinstance(source.origin, Path) and source.origin.is_dir()
     ] or [dataset.name for dataset in datasets]
     return ("+".join(names) if len(names) <= 3 else f"{names[0]}+{len(names) - 1}")[:100]
+
+
+def _say_what_is_replaced(inputs: Inputs, earlier: Summary | None) -> None:
+    now = {dataset.name: dataset.digest for dataset in inputs.datasets}
+    verdicts = earlier.verdicts if earlier else {}
+    if other := [name for name, verdict in verdicts.items() if now.get(name) != verdict.digest]:
+        note(
+            f"This sweep replaces the results of {inputs.name} for {listing(other)}: that data "
+            "has changed, is read differently, or is left out. To keep both, stop and give --name."
+        )
 
 
 def _make_runs(

@@ -120,6 +120,11 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     add_reading(parser)
 
 
+def _delete(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="the experiment")
+    parser.add_argument("--yes", action="store_true", help="do not ask")
+
+
 def add_reading(parser: argparse.ArgumentParser) -> None:
     """Add a flag for each field of `ReadOptions`."""
     group = parser.add_argument_group("reading a table (COL is a name or a position from 1)")
@@ -161,5 +166,6 @@ _COMMANDS = {
     "ui": ("Open MLflow's UI on the leaderboard.", _ui),
     "inspect": ("Show how a file is read.", _inspect),
     "predict": ("Give new rows the winner's clusters.", _predict),
+    "delete": ("Remove an experiment and its tables from the store, for good.", _delete),
     "list": ("List datasets, scalers, algorithms, metrics and experiments.", lambda parser: None),
 }

@@ -6,7 +6,7 @@ import pandas as pd
 
 from clusterboard.harness.compare.comparison import compare
 from clusterboard.harness.output.terminal import note, say
-from clusterboard.harness.report import files as exports
+from clusterboard.harness.report.folder import save
 from clusterboard.harness.tracking.location import locate
 from clusterboard.harness.tracking.store import Store
 from clusterboard.harness.tracking.summaries import find_experiment, load_standings, summary_run
@@ -28,7 +28,6 @@ def execute(args: argparse.Namespace) -> int:
         first = experiments[0]
         files = {f"compare/{name}": content for name, content in comparison.files().items()}
         first.attach(summary_run(first), files, {})
-    folder = exports.results_folder(first.name)
-    exports.save(folder, files)
+    folder = save(first.name, files)
     note(f"Tables and diagrams are in {folder / 'compare'}, and in MLflow's summary run.")
     return 0

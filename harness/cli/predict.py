@@ -13,8 +13,8 @@ from clusterboard.harness.errors import UserError
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.spreadsheet import to_csv_text
 from clusterboard.harness.output.terminal import note, printable
+from clusterboard.harness.output.writing import explained, write_files
 from clusterboard.harness.prediction import Predictor, local_scaler
-from clusterboard.harness.report import files as exports
 from clusterboard.harness.tracking.encoding import run_name
 from clusterboard.harness.tracking.experiment import Experiment
 from clusterboard.harness.tracking.opening import reading
@@ -44,7 +44,8 @@ def execute(args: argparse.Namespace) -> int:
         table[[f"membership_{j}" for j in range(memberships.shape[1])]] = every_row
     content = to_csv_text(table).encode()
     if output:
-        exports.save(output.parent, {output.name: content})
+        with explained(output):
+            write_files(output.parent, {output.name: content})
     elif sys.stdout.isatty():
         sys.stdout.write(printable(content.decode()))
     else:

@@ -1,9 +1,11 @@
 """`clusterboard report`: results/NAME/ from the store, with no fit."""
 
 import argparse
+import tempfile
 from contextlib import closing
 
 from clusterboard.harness.config.settings import Component, Scoring
+from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.terminal import say
 from clusterboard.harness.report import files as exports
 from clusterboard.harness.report.drawing import Reporter
@@ -23,14 +25,19 @@ def execute(args: argparse.Namespace) -> int:
         files = exports.overview_files(standings) | {"report.html": reporter.page(standings)}
         for name in ("config.yaml", "provenance.json"):
             files[name] = experiment.file(summary_run(experiment), name)
-        folder = exports.results_folder(standings.name)
-        exports.save(folder, files)
-        exports.save_winners(standings)
         if args.figures:
-            from clusterboard.harness.figures.catalogue import export_figures
-
-            for name in standings.datasets:
-                target = folder / exports.dataset_folder(name) / "figures"
-                export_figures(standings.findings(name), target, args.figures)
+            files |= _figures(standings, args.figures)
+        folder = exports.save_results(standings, files)
     say(str(folder / "report.html"))
     return 0
+
+
+def _figures(standings: Standings, format: str) -> dict[str, bytes]:
+    from clusterboard.harness.figures.catalogue import export_figures
+
+    with tempfile.TemporaryDirectory() as scratch:
+        return {
+            f"{exports.dataset_folder(name)}/figures/{file.name}": file.read_bytes()
+            for name in standings.datasets
+            for file in export_figures(standings.findings(name), scratch, format)
+        }

@@ -19,7 +19,7 @@ def execute(args: argparse.Namespace) -> int:
     with closing(open_executor(settings)) as executor:
         # The workers are starting up meanwhile.
         from clusterboard.harness.cli.printing import print_standings
-        from clusterboard.harness.report.files import results_folder
+        from clusterboard.harness.report.folder import results_folder
         from clusterboard.harness.sweep import sweep
 
         if args.dry_run:

@@ -155,17 +155,17 @@ class Settings:
     tracking_uri: str | None = field(repr=False)
 
     @property
-    def _parts(self) -> list[Algorithm | Component]:
+    def parts(self) -> list[Algorithm | Component]:
         metrics = (metric for metric, _ in self.scoring.plugins)
         return [*self.algorithms, *self.scalers, self.scoring.scaler, *metrics]
 
     @property
     def targets(self) -> list[Target]:
         """The code that runs may call."""
-        return [part.target for part in self._parts if part.target]
+        return [part.target for part in self.parts if part.target]
 
     @property
     def private_values(self) -> list[object]:
         """The plug-ins' arguments that came from the environment."""
         generators = [s.origin for s in self.sources if isinstance(s.origin, Component)]
-        return [value for part in (*self._parts, *generators) for value in part.private.values()]
+        return [value for part in (*self.parts, *generators) for value in part.private.values()]

@@ -77,6 +77,9 @@ def fit_run(
             centres=centres[order].astype(np.float64),
             landmarks=_landmarks(bench, scaler, params.get("pca"), centres[used]),
             memberships=None if memberships is None else memberships[:, order],
+            exemplars=None
+            if isinstance(estimator, Clusterer)
+            else _exemplars(space, centres[order]),
         )
     if algorithm.assign == "cores":
         fit = replace(fit, cores=part.rows[_attribute(estimator, "core_sample_indices_", True)])
@@ -104,6 +107,14 @@ def _fit_labels(estimator: Any, space: Space, seed: int) -> Ints:
 def _attribute(estimator: Any, name: str, needed: bool) -> Any:
     value = getattr(estimator, name) if needed else getattr(estimator, name, None)
     return None if value is None else np.asarray(value)
+
+
+def _exemplars(space: Space, centres: Floats) -> Ints | None:
+    """Medoids and the like are rows of the table, which not every store may see."""
+    if centres.shape[1:] != space.X.shape[1:]:
+        return None
+    rows = (np.flatnonzero(np.isclose(space.X, centre, 1e-6, 0).all(axis=1)) for centre in centres)
+    return np.array([same[0] if len(same) else -1 for same in rows])
 
 
 def _nearest_sampled(space: Space, size: int) -> NDArray[np.int32]:

@@ -1,9 +1,11 @@
 """Writing to the terminal, where users' text must stay text."""
 
+import os
 import re
 import shutil
 import sys
 import textwrap
+from typing import TextIO
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -17,12 +19,20 @@ def printable(text: str) -> str:
 
 def say(text: str = "") -> None:
     """Print a result."""
-    print(printable(text), flush=True)
+    _print(text, sys.stdout)
 
 
 def note(text: str) -> None:
     """Print progress or a remark."""
-    print(printable(text), file=sys.stderr, flush=True)
+    _print(text, sys.stderr)
+
+
+def _print(text: str, stream: TextIO) -> None:
+    """The work goes on when its reader, such as `head`, has seen enough."""
+    try:
+        print(printable(text), file=stream, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def paragraph(text: str) -> None:

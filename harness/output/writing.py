@@ -1,8 +1,11 @@
 """Writing files so that no reader sees half of one."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+
+from clusterboard.harness.errors import UserError
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -17,3 +20,15 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
         except BaseException:
             draft.unlink(missing_ok=True)
             raise
+
+
+@contextmanager
+def explained(place: Path) -> Iterator[None]:
+    """Say why writing there failed."""
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"Cannot write to {place}: {error.strerror}. Check that the disk has room and that "
+            "the folder can be written, then run the same command again. Stored runs are kept."
+        ) from None

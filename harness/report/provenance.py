@@ -4,9 +4,11 @@ import json
 import platform
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 
+from clusterboard.harness.config.settings import Settings
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.reading_notes import summary_lines
 
@@ -16,7 +18,9 @@ _PACKAGES = (
 )
 
 
-def provenance(datasets: Sequence[Dataset]) -> bytes:
+def provenance(
+    datasets: Sequence[Dataset], settings: Settings, identities: Mapping[str, str]
+) -> bytes:
     """The content of provenance.json. The commit is that of the working folder."""
     commit = _git("rev-parse", "HEAD")
     content = {
@@ -25,12 +29,21 @@ def provenance(datasets: Sequence[Dataset]) -> bytes:
         "versions": {package: version(package) for package in _PACKAGES.split()},
         "git_commit": commit,
         "git_changes": commit and bool(_git("status", "--porcelain", "--untracked-files=no")),
+        "plugins": {
+            part.name: {"target": part.target.path, "hash": identities[part.name]}
+            for part in settings.parts
+            if part.target and not part.target.path.startswith("clusterboard.")
+        },
         "data": {
-            d.name: {"hash": d.digest, "shape": d.X.shape, "reading": summary_lines(d)}
-            for d in datasets
+            d.name: {"hash": d.digest, "shape": d.X.shape, "reading": _reading(d)} for d in datasets
         },
     }
     return json.dumps(content, indent=2, ensure_ascii=False).encode()
+
+
+def _reading(dataset: Dataset) -> list[str]:
+    """The notes may quote the file, and are for the terminal alone."""
+    return summary_lines(replace(dataset, reading=dataset.reading | {"notes": []}))
 
 
 def _git(*arguments: str) -> str | None:

@@ -87,6 +87,7 @@ def _draft(
         "assign": algorithm.assign,
         "scaler": identities.get(scaler.name),
         "scaler_params": scaler.params,
+        "version": digest(identities.get(scaler.name), identities[algorithm.name]),
     }
     return Search(*place, axes, settings.trials, track, identity, labels, obstacle, recipe)
 

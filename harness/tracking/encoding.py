@@ -17,6 +17,8 @@ SPEC = "clusterboard.spec"
 TIMEOUT = "clusterboard.timeout"
 KIND = "kind"
 BEST = "best"
+REPLACED = "replaced"
+"""The kind of a run that is out of use. It stays in sight if its writer may not delete."""
 _PLACE = ("dataset", "scaler", "algorithm", "seed")
 
 

@@ -1,26 +1,25 @@
 """One experiment's runs. A run counts once it is marked as ended, which is written last."""
 
-import re
 import time
-import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from mlflow.entities import Experiment as MlflowExperiment
-from mlflow.entities import Metric, Param, Run, RunInfo, RunTag
+from mlflow.entities import Metric, Param, Run, RunInfo, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 from mlflow.store.entities import PagedList
 
-from clusterboard.harness.data.archive import from_bytes, to_bytes
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.records import Outcome, Record, RunSpec
 from clusterboard.harness.tracking import encoding
-from clusterboard.harness.tracking.encoding import BEST, KEY, KIND, TIMEOUT
-from clusterboard.harness.tracking.location import FORMAT, FORMAT_TAG, check_format
+from clusterboard.harness.tracking.creation import open_for_writing
+from clusterboard.harness.tracking.encoding import BEST, KEY, KIND, REPLACED, TIMEOUT
+from clusterboard.harness.tracking.privacy import without_rows
+from clusterboard.harness.tracking.shelf import Shelf
 from clusterboard.harness.tracking.store import Store
-from clusterboard.harness.tracking.trouble import hit_deleted
+from clusterboard.harness.tracking.trouble import forbidden, hit_deleted
 
 _PAGE = 1000
 _FAILURES = ("failed", "timeout")
@@ -40,20 +39,37 @@ class NewRun:
 
 
 class Experiment:
-    """Nothing is created until `open` is called."""
+    """One that was `found`, or one to write to, which is created and gets `tags` on first use.
 
-    def __init__(self, store: Store, name: str) -> None:
+    `sendable` names the datasets whose rows may leave this machine.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        name: str,
+        found: MlflowExperiment | None,
+        tags: Mapping[str, str] | None = None,
+        sendable: Collection[str] = (),
+    ) -> None:
         self.store, self.name = store, name
+        self._found, self._tags, self._sendable = found, tags or {}, sendable
         self.best: set[str] = set()
         """The runs tagged as best, among those read so far."""
         self._artifacts: dict[str, str] = {}
         self._timeouts: dict[str, float] = {}
         self._superseded: dict[str, str] = {}
-        self._tables: dict[str, Dataset] = {}
 
     @cached_property
     def info(self) -> MlflowExperiment:
-        return self.store.patiently(self._find_or_create)
+        store = self.store
+        return self._found or store.patiently(
+            lambda: open_for_writing(store, self.name, self._tags)
+        )
+
+    @cached_property
+    def shelf(self) -> Shelf:
+        return Shelf(self.store, self.info)
 
     @property
     def opened(self) -> bool:
@@ -62,6 +78,11 @@ class Experiment:
     def open(self) -> None:
         """Create the store and the experiment, if they are not there."""
         _ = self.info
+
+    def may_hold(self, dataset: str) -> bool:
+        """Whether the table's rows may be written here. A local store can keep files elsewhere."""
+        local = self.info.artifact_location.startswith(("file:", "/"))
+        return dataset in self._sendable or (bool(self.store.location.database) and local)
 
     def records(self) -> dict[str, Record]:
         """The ended runs by key. Of two with one key, the earlier counts, unless it failed."""
@@ -94,6 +115,8 @@ class Experiment:
         """Store one run."""
         if earlier := self._superseded.pop(spec.key, None):
             self.delete(earlier)
+        if not self.may_hold(dataset.name):
+            outcome = without_rows(outcome)
         run = NewRun(
             encoding.run_name(spec),
             encoding.tags(spec, outcome, timeout),
@@ -132,38 +155,42 @@ class Experiment:
         self._artifacts[info.run_id] = info.artifact_uri
         return str(info.run_id)
 
-    def search(self, condition: str) -> Iterator[Run]:
-        """The active runs that meet a condition, oldest first."""
+    def search(self, condition: str, view: int = ViewType.ACTIVE_ONLY) -> Iterator[Run]:
+        """Our runs that meet a condition, oldest first. Other people's have no key."""
         self.open()
-        token = None
-        while True:
-            page = self.store.patiently(lambda: self._page(condition, token))
-            self._artifacts.update({run.info.run_id: run.info.artifact_uri for run in page})
-            yield from page
-            if not (token := page.token):
-                return
+        for run in self.store.paged(lambda token: self._page(condition, token, view)):
+            if KEY in run.data.tags:
+                self._artifacts[run.info.run_id] = run.info.artifact_uri
+                yield run
 
     def file(self, run_id: str, name: str) -> bytes:
         """One of a run's artifacts."""
-        content = self._read(self._artifacts[run_id], name)
-        if content is None:
+        if content := self.file_if_there(run_id, name):
+            return content
+        if not self.store.location.database and self._artifacts[run_id].startswith(("file:", "/")):
             raise UserError(
-                f"Run {run_id} has lost its file {name}. Restore the store's artifacts, or delete "
-                "that run in MLflow and run the sweep again."
+                f"The files of {self.name} are in {self.info.artifact_location}, which this "
+                "machine cannot read, and the server does not pass them on. Use the machine that "
+                "has that folder, or sweep into a server that runs with --artifacts-destination."
             )
-        return content
+        raise UserError(
+            f"Run {run_id} has lost its file {name}. Restore the store's artifacts, or delete "
+            "that run in MLflow and run the sweep again."
+        )
+
+    def file_if_there(self, run_id: str, name: str) -> bytes | None:
+        with self.store as store:
+            return store.patiently(lambda: store.read(self._artifacts[run_id], name))
 
     def table(self, digest: str) -> Dataset | None:
         """A stored table, if it was stored."""
-        if digest not in self._tables and (content := self._read(self._shelf, f"{digest}.npz")):
-            self._tables[digest] = from_bytes(content)
-        return self._tables.get(digest)
+        return self.shelf.get(digest)
 
-    def store_table(self, dataset: Dataset) -> None:
-        """Store a table, unless it is there already."""
-        store, name = self.store, f"{dataset.table_digest}.npz"
-        if not store.patiently(lambda: store.holds(self._shelf, name)):
-            store.patiently(lambda: store.write(self._shelf, {name: to_bytes(dataset)}))
+    def store_tables(self, datasets: Iterable[Dataset]) -> None:
+        """Store those that may be here."""
+        for dataset in datasets:
+            if self.may_hold(dataset.name):
+                self.shelf.put(dataset)
 
     def attach(self, run_id: str, files: Mapping[str, bytes], tags: Mapping[str, str]) -> None:
         """Add files to a run, and then tags."""
@@ -176,26 +203,18 @@ class Experiment:
         experiment = self.info.experiment_id
         self.store.patiently(lambda: self.store.client.set_experiment_tag(experiment, key, value))
 
+    def remove_files(self, run_id: str) -> None:
+        self.store.patiently(lambda: self.store.remove(self._artifacts[run_id]))
+
     def delete(self, run_id: str) -> None:
-        self.store.patiently(lambda: self.store.client.delete_run(run_id))
+        self.store.patiently(lambda: self._delete(run_id))
 
     def discard_unfinished(self) -> None:
-        """Remove what an interrupted sweep left half-written. Other people's runs have no key."""
+        """Remove what an interrupted sweep left half-written."""
         for status in ("RUNNING", "KILLED"):
-            for run in list(self.search(f"attributes.status = '{status}'")):
-                if KEY in run.data.tags:
-                    self.store.patiently(lambda: self._discard(run))  # noqa: B023
-
-    @property
-    def _shelf(self) -> str:
-        """Where the tables lie."""
-        location = self.store.location
-        root = location.artifacts.as_uri() if location.database else self.info.artifact_location
-        return f"{root}/tables"
-
-    def _read(self, uri: str, name: str) -> bytes | None:
-        with self.store:
-            return self.store.patiently(lambda: self.store.read(uri, name))
+            condition = f"attributes.status = '{status}' AND tags.{KIND} != '{REPLACED}'"
+            for run in list(self.search(condition)):
+                self.store.patiently(partial(self._discard, run))
 
     def _discard(self, run: Run) -> None:
         try:
@@ -203,12 +222,24 @@ class Experiment:
         except MlflowException as error:
             if not hit_deleted(error):
                 raise
-        self.store.client.delete_run(run.info.run_id)
+        self.store.remove(run.info.artifact_uri)
+        self._delete(run.info.run_id)
 
-    def _page(self, condition: str, token: str | None) -> PagedList[Run]:
+    def _delete(self, run_id: str) -> None:
+        try:
+            self.store.client.delete_run(run_id)
+        except MlflowException as error:
+            if not forbidden(error):
+                raise
+            self.store.client.set_tag(run_id, KIND, REPLACED)
+
+    def _page(
+        self, condition: str, token: str | None, view: int = ViewType.ACTIVE_ONLY
+    ) -> PagedList[Run]:
         return self.store.client.search_runs(
             [self.info.experiment_id],
             condition,
+            view,
             max_results=_PAGE,
             order_by=["attributes.start_time ASC"],
             page_token=token,
@@ -224,31 +255,3 @@ class Experiment:
         self.store.write(info.artifact_uri, run.files)
         client.set_terminated(info.run_id, run.status)
         return info
-
-    def _find_or_create(self) -> MlflowExperiment:
-        client = self.store.client
-        found = client.get_experiment_by_name(self.name)
-        if found:
-            check_format(found.tags.get(FORMAT_TAG, str(FORMAT)), self.store.location)
-        if found and found.lifecycle_stage == "deleted":
-            # It still holds the name. It stays deleted, and can be restored under another.
-            client.restore_experiment(found.experiment_id)
-            client.rename_experiment(
-                found.experiment_id, f"{self.name} (deleted {found.experiment_id})"
-            )
-            client.delete_experiment(found.experiment_id)
-        elif found:
-            if FORMAT_TAG not in found.tags:
-                client.set_experiment_tag(found.experiment_id, FORMAT_TAG, str(FORMAT))
-            return found
-        location = None
-        if self.store.location.database:
-            folder = re.sub(r"[^A-Za-z0-9_-]", "_", self.name[:40]) + f"-{uuid.uuid4().hex[:8]}"
-            location = (self.store.location.artifacts / folder).as_uri()
-        tags = {FORMAT_TAG: str(FORMAT), "mlflow.experimentKind": "custom_model_development"}
-        try:
-            return client.get_experiment(client.create_experiment(self.name, location, tags))
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                raise
-            return self._find_or_create()

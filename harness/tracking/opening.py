@@ -1,34 +1,65 @@
 """The two ways into an experiment: to sweep, and to read."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from clusterboard.harness.config.hashing import digest
+from clusterboard.harness.config.settings import Component, Settings
+from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.terminal import note
 from clusterboard.harness.tracking.experiment import Experiment
 from clusterboard.harness.tracking.location import locate
+from clusterboard.harness.tracking.naming import Claim
 from clusterboard.harness.tracking.store import Store
 from clusterboard.harness.tracking.summaries import experiment_of, find_experiment
 
 
 @contextmanager
-def writing(uri: str | None, name: str) -> Iterator[Experiment]:
+def writing(settings: Settings, wanted: str, datasets: Sequence[Dataset]) -> Iterator[Experiment]:
+    """The experiment of the wanted name or, if that is other data's, of the next free one."""
+    with Store(locate(settings.tracking_uri)) as store:
+        claim = Claim(store, settings, datasets)
+        for name in filter(claim.tags, claim.names(wanted)):
+            with sole_writer(store, name):
+                if tags := claim.tags(name):  # A sweep that we waited for may have taken it.
+                    if name != wanted:
+                        note(f"The experiment {wanted} holds other work, so this one is {name}.")
+                    sendable = _sendable(settings, datasets)
+                    with _tidied(Experiment(store, name, None, tags, sendable)) as experiment:
+                        yield experiment
+                    return
+
+
+def _sendable(settings: Settings, datasets: Sequence[Dataset]) -> frozenset[str]:
+    """A user's table leaves this machine only on request. Built-in data is no secret."""
+    public = {
+        source.name
+        for source in settings.sources
+        if isinstance(source.origin, Component)
+        and source.origin.target
+        and source.origin.target.path.startswith("clusterboard.")
+    }
+    return frozenset(
+        d.name for d in datasets if settings.store_table or (d.name in public and not d.reading)
+    )
+
+
+@contextmanager
+def _tidied(experiment: Experiment) -> Iterator[Experiment]:
     """After Ctrl-C no run stays RUNNING. If the store is out of reach, the next sweep tidies."""
-    with Store(locate(uri)) as store, _sole_writer(store, name):
-        experiment = Experiment(store, name)
-        try:
-            yield experiment
-        except KeyboardInterrupt:
-            store.patience = 0
-            with suppress(UserError):
-                if experiment.opened:
-                    experiment.discard_unfinished()
-            raise
+    try:
+        yield experiment
+    except KeyboardInterrupt:
+        experiment.store.patience = 0
+        with suppress(UserError):
+            if experiment.opened:
+                experiment.discard_unfinished()
+        raise
 
 
 @contextmanager
@@ -39,7 +70,7 @@ def reading(uri: str | None, name: str | None, run_id: str | None = None) -> Ite
 
 
 @contextmanager
-def _sole_writer(store: Store, name: str) -> Iterator[None]:
+def sole_writer(store: Store, name: str) -> Iterator[None]:
     """Wait for this machine's other sweep of that name. A lock ends with its process."""
     if database := store.location.database:
         if store.exists:  # A store that is refused gets no lock file.

@@ -1,37 +1,20 @@
-"""What the store gets beside the runs: the tables, and what shows the ranking in MLflow's UI."""
+"""What shows the ranking in MLflow's UI."""
 
 import io
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
-from clusterboard.harness.config.settings import Component, Settings
-from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.spreadsheet import to_csv_text
+from clusterboard.harness.records import FEW_ROWS
 from clusterboard.harness.tracking.encoding import BEST
 from clusterboard.harness.tracking.experiment import Experiment
 from clusterboard.harness.tracking.views import save_views
 
 _CSV_ROWS = 100_000
 """Above this many rows, a best run's labels are in its fit.npz only."""
-
-
-def store_tables(experiment: Experiment, datasets: Sequence[Dataset], settings: Settings) -> None:
-    """A user's table leaves this machine only on request. Built-in data is no secret."""
-    public = {
-        source.name
-        for source in settings.sources
-        if isinstance(source.origin, Component)
-        and source.origin.target
-        and source.origin.target.path.startswith("clusterboard.")
-    }
-    for dataset in datasets:
-        ours = dataset.name in public and not dataset.reading
-        if experiment.store.location.database or settings.store_table or ours:
-            experiment.store_table(dataset)
 
 
 def _extras(standings: Standings, run_id: str) -> dict[str, bytes]:
@@ -42,6 +25,7 @@ def _extras(standings: Standings, run_id: str) -> dict[str, bytes]:
     if fit.silhouettes is not None and len(fit.silhouettes) == len(fit.labels):
         clusters["silhouette"] = pd.Series(fit.silhouettes).groupby(fit.labels).mean()
     means = pd.DataFrame(dataset.X, copy=False).groupby(fit.labels).mean().loc[0:]
+    means.loc[sizes < FEW_ROWS] = np.nan
     tables = {
         "clusters.csv": pd.concat([clusters, means.set_axis(dataset.features, axis=1)], axis=1)
     }

@@ -4,17 +4,27 @@ import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 from mlflow import MlflowClient
 from sqlalchemy import event
 
 from clusterboard.harness.output.writing import write_files
-from clusterboard.harness.tracking.location import FORMAT_TAG, Location, check_format, sqlite_at
+from clusterboard.harness.tracking.database import engine, has_schema
+from clusterboard.harness.tracking.encoding import KEY
+from clusterboard.harness.tracking.location import (
+    FORMAT_TAG,
+    OWN_FOLDER,
+    Location,
+    check_format,
+    sqlite_at,
+)
 
 _OURS = "SELECT experiment_id, value FROM experiment_tags WHERE key = ?"
-_LOCATIONS = (("runs", "artifact_uri"), ("experiments", "artifact_location"))
+_LOCATIONS = (
+    ("runs", "artifact_uri", f"AND run_uuid IN (SELECT run_uuid FROM tags WHERE key = '{KEY}')"),
+    ("experiments", "artifact_location", ""),
+)
 
 
 def connect(location: Location) -> MlflowClient:
@@ -22,30 +32,23 @@ def connect(location: Location) -> MlflowClient:
     assert location.database
     if not location.database.exists():
         _create(location.database)
-    with closing(sqlite3.connect(location.database, timeout=30)) as database:
-        if database.execute(
-            "SELECT 1 FROM sqlite_master WHERE name = 'experiment_tags'"
-        ).fetchone():
+    if has_schema(location):
+        with closing(sqlite3.connect(location.database, timeout=30)) as database:
             experiments = database.execute(_OURS, [FORMAT_TAG]).fetchall()
             for _, stored in experiments:
                 check_format(stored, location)
             for experiment, _ in experiments:
                 _follow_move(database, experiment, location.artifacts)
     client = MlflowClient(location.uri)
-    if not event.contains(_engine(client), "connect", _relax):
-        event.listen(_engine(client), "connect", _relax)
+    if not event.contains(engine(client), "connect", _relax):
+        event.listen(engine(client), "connect", _relax)
     disconnect(client)
     return client
 
 
 def disconnect(client: MlflowClient) -> None:
     """MLflow pools connections for good. They would outlive a store that is deleted or replaced."""
-    _engine(client).dispose()
-
-
-def _engine(client: MlflowClient) -> Any:
-    """MLflow has no public way to its engine."""
-    return client._tracking_client.store.engine
+    engine(client).dispose()
 
 
 def _relax(connection: sqlite3.Connection, _: object) -> None:
@@ -76,15 +79,16 @@ def _empty_store() -> bytes:
 
 
 def _follow_move(database: sqlite3.Connection, experiment: int, artifacts: Path) -> None:
-    """MLflow stores absolute paths. Point them at the folder in which the store is now."""
+    """MLflow stores absolute paths. Point those that we made at where the store is now."""
     query = "SELECT artifact_location FROM experiments WHERE experiment_id = ?"
     old = database.execute(query, [experiment]).fetchone()[0]
     new = f"{artifacts.as_uri()}/{old.rpartition('/')[2]}"
-    if old != new and old.startswith("file:"):
+    if old != new and OWN_FOLDER.fullmatch(old):
         with database:
-            for table, column in _LOCATIONS:
+            for table, column, ours in _LOCATIONS:
                 database.execute(
                     f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                    f"WHERE experiment_id = :id AND substr({column}, 1, length(:old)) = :old",
+                    f"WHERE experiment_id = :id AND substr({column}, 1, length(:old)) = :old "
+                    + ours,
                     {"old": old, "new": new, "id": experiment},
                 )

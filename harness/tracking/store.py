@@ -4,23 +4,26 @@ import logging
 import os
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self, TypeVar
 
 from mlflow import MlflowClient
+from mlflow.entities import Experiment, ViewType
 from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from mlflow.store.entities import PagedList
 from mlflow.utils.file_utils import local_file_uri_to_path
-from sqlalchemy import NullPool, create_engine
 
+from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.terminal import note
 from clusterboard.harness.output.writing import write_files
 from clusterboard.harness.tracking import sqlite
-from clusterboard.harness.tracking.location import Location
-from clusterboard.harness.tracking.trouble import TROUBLE, explained, may_pass
+from clusterboard.harness.tracking.database import has_schema
+from clusterboard.harness.tracking.location import FORMAT_TAG, Location
+from clusterboard.harness.tracking.trouble import TROUBLE, explained, forbidden, may_pass
 from clusterboard.harness.workers.interrupts import uninterrupted
 
 Value = TypeVar("Value")
@@ -29,7 +32,6 @@ PATIENCE = 40.0
 """Seconds for which an unreachable server is tried again."""
 _HTTP = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
 """MLflow's own retries take minutes, and repeat requests that create runs."""
-_DATABASES = ("postgresql", "mysql", "mssql")
 
 
 class Store:
@@ -62,16 +64,45 @@ class Store:
 
     @property
     def exists(self) -> bool:
-        return self.location.database is None or self.location.database.exists()
+        """Whether there is a store already. Asking creates none."""
+        location = self.location
+        if "client" in vars(self) or not location.sql:
+            return True
+        if location.database and not location.database.exists():
+            return False
+        return self.patiently(lambda: has_schema(location))
 
     @cached_property
     def client(self) -> MlflowClient:
         if self.location.database:
             return sqlite.connect(self.location)
-        if self.location.uri.startswith(_DATABASES):
-            # MLflow would wait minutes for a database that is down.
-            create_engine(self.location.uri, poolclass=NullPool).connect().close()
+        if self.location.sql:
+            has_schema(self.location)
         return MlflowClient(self.location.uri)
+
+    def experiment(self, name: str) -> Experiment | None:
+        """The experiment of that name, whoever made it, and even if it is deleted."""
+        if not self.exists:
+            return None
+        return self.patiently(lambda: self.client.get_experiment_by_name(name))
+
+    def experiments(self, view: int = ViewType.ACTIVE_ONLY) -> list[Experiment]:
+        """Those that hold sweeps."""
+        if not self.exists:
+            return []
+        ours = f"tags.`{FORMAT_TAG}` != ''"
+        return list(
+            self.paged(lambda at: self.client.search_experiments(view, 1000, ours, page_token=at))
+        )
+
+    def paged(self, page_at: Callable[[str | None], PagedList[Value]]) -> Iterator[Value]:
+        """All that a search finds."""
+        token = None
+        while True:
+            page = self.patiently(partial(page_at, token))
+            yield from page
+            if not (token := page.token):
+                return
 
     def patiently(self, action: Callable[[], Value]) -> Value:
         """Do something that is safe to repeat, until it works or the patience runs out."""
@@ -109,9 +140,28 @@ class Store:
             return Path(self._repository(uri).download_artifacts(name, scratch)).read_bytes()
 
     def holds(self, uri: str, name: str) -> bool:
-        """Whether a file is under an artifact location."""
+        """Whether a file is under an artifact location, and was not emptied."""
         listed = self._repository(uri).list_artifacts(name.rpartition("/")[0] or None)
-        return any(file.path == name for file in listed)
+        return any(file.path == name and file.file_size != 0 for file in listed)
+
+    def remove(self, uri: str, name: str | None = None) -> None:
+        """Remove a file or folder, or all. Whoever may write but not delete empties the files."""
+        try:
+            self._repository(uri).delete_artifacts(name)
+        except TROUBLE as error:
+            if not forbidden(error):
+                raise
+            held = [file for file in self._files(uri, None) if f"{file}/".startswith(name or "")]
+            self.write(uri, dict.fromkeys(held, b""))
+
+    def _files(self, uri: str, folder: str | None) -> Iterator[str]:
+        for entry in self._repository(uri).list_artifacts(folder):
+            yield from self._files(uri, entry.path) if entry.is_dir else [entry.path]
 
     def _repository(self, uri: str) -> ArtifactRepository:
+        if uri.startswith("mlflow-artifacts:") and self.location.sql:
+            raise UserError(
+                "This experiment was made through an MLflow server, which keeps its files. "
+                f"Give that server's address with --tracking-uri, instead of {self.location}."
+            )
         return get_artifact_repository(uri, tracking_uri=self.location.uri)

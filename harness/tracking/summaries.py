@@ -2,40 +2,39 @@
 
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from mlflow.entities import Experiment as MlflowExperiment
-from mlflow.entities import Param
+from mlflow.entities import Param, Run, ViewType
 from mlflow.exceptions import MlflowException
 
 from clusterboard.harness.errors import UserError, unknown
 from clusterboard.harness.leaderboard.standings import Standings, rank
 from clusterboard.harness.leaderboard.summary import Summary, rankable
-from clusterboard.harness.tracking.encoding import KEY, KIND
+from clusterboard.harness.records import Record
+from clusterboard.harness.tracking.encoding import KEY, KIND, REPLACED
 from clusterboard.harness.tracking.experiment import Experiment, NewRun
-from clusterboard.harness.tracking.location import FORMAT_TAG
+from clusterboard.harness.tracking.location import FORMAT_TAG, check_format
 from clusterboard.harness.tracking.store import Store
 
 _FILE = "summary.json"
+_FINISHED = f"tags.{KIND} = 'summary' AND attributes.status = 'FINISHED'"
 _LAST_SWEEP = "clusterboard.last_sweep"
 
 
 def find_experiment(store: Store, name: str | None) -> Experiment:
     """An existing experiment; without a name, the one whose sweep finished last."""
-    condition = f"tags.`{FORMAT_TAG}` != ''"
-    found: list[MlflowExperiment] = []
-    if store.exists:
-        found = store.patiently(lambda: store.client.search_experiments(filter_string=condition))
-    if not found:
-        raise UserError(
-            f"There is no experiment in {store.location}. Start with `clusterboard run`."
-        )
-    if name is None:
-        name = max(found, key=lambda other: float(other.tags.get(_LAST_SWEEP, 0))).name
-    elif not any(other.name == name for other in found):
-        raise unknown("experiment", name, (other.name for other in found))
-    return Experiment(store, name)
+    found = store.experiment(name) if name else None
+    if not (found and FORMAT_TAG in found.tags and found.lifecycle_stage == "active"):
+        if not (known := store.experiments()):
+            raise UserError(
+                f"There is no experiment in {store.location}. Start with `clusterboard run`."
+            )
+        if name:
+            raise unknown("experiment", name, (other.name for other in known))
+        found = max(known, key=lambda other: float(other.tags.get(_LAST_SWEEP, 0)))
+    check_format(found.tags[FORMAT_TAG], store.location)
+    return Experiment(store, found.name, found)
 
 
 def experiment_of(store: Store, run_id: str) -> str:
@@ -57,7 +56,7 @@ def experiment_of(store: Store, run_id: str) -> str:
 
 def latest_summary(experiment: Experiment) -> Summary | None:
     """That of the last sweep, if one has finished."""
-    runs = _summary_runs(experiment)
+    runs = _summary_runs(experiment) if experiment.store.exists else []
     return Summary.from_json(experiment.file(runs[-1], _FILE)) if runs else None
 
 
@@ -67,8 +66,8 @@ def summary_run(experiment: Experiment) -> str:
 
 
 def write_summary(experiment: Experiment, summary: Summary, files: Mapping[str, bytes]) -> None:
-    """Replace the summary run. The old one goes only once the new one is whole."""
-    earlier = _summary_runs(experiment)
+    """Replace the summary run. The old one goes, with its files, once the new one is whole."""
+    earlier = every_summary(experiment)
     facts = {"runs": len(summary.plan), "objective": ",".join(summary.rules.objectives)}
     run = NewRun(
         "summary",
@@ -78,14 +77,40 @@ def write_summary(experiment: Experiment, summary: Summary, files: Mapping[str, 
         {_FILE: summary.to_json().encode(), **files},
     )
     experiment.write(run)
+    remove_tables(experiment, earlier, kept=[v.table for v in summary.verdicts.values()])
     for old in earlier:
-        experiment.delete(old)
+        experiment.remove_files(old.info.run_id)
+        if old.info.lifecycle_stage == "active":
+            experiment.attach(old.info.run_id, {}, {KIND: REPLACED})
+            experiment.delete(old.info.run_id)
     experiment.tag(_LAST_SWEEP, repr(time.time()))
 
 
+def every_summary(experiment: Experiment) -> list[Run]:
+    """The summary runs, with those that were deleted and may still have their files."""
+    return list(experiment.search(_FINISHED, ViewType.ALL))
+
+
+def remove_tables(
+    experiment: Experiment, summaries: Sequence[Run], kept: Collection[str] = ()
+) -> None:
+    """Remove these summaries' tables, but for those that are kept or that others rest on."""
+    unused = _tables(experiment, summaries) - set(kept)
+    if unused and experiment.shelf.shared:
+        for info in experiment.store.experiments(ViewType.ALL):
+            other = Experiment(experiment.store, info.name, info)
+            if other.shelf.shared and info.experiment_id != experiment.info.experiment_id:
+                unused -= _tables(other, every_summary(other)[-1:])
+    experiment.shelf.remove(unused)
+
+
+def _tables(experiment: Experiment, summaries: Sequence[Run]) -> set[str]:
+    texts = filter(None, (experiment.file_if_there(run.info.run_id, _FILE) for run in summaries))
+    return {v.table for text in texts for v in Summary.from_json(text).verdicts.values()}
+
+
 def _summary_runs(experiment: Experiment) -> list[str]:
-    condition = f"tags.{KIND} = 'summary' AND attributes.status = 'FINISHED'"
-    return [run.info.run_id for run in experiment.search(condition)]
+    return [run.info.run_id for run in experiment.search(_FINISHED)]
 
 
 def load_standings(
@@ -104,10 +129,26 @@ def load_standings(
     if everything:
         footings = {(dataset, verdict.footing) for dataset, verdict in summary.verdicts.items()}
         others = [r for r in stored.values() if (r.spec.dataset, r.spec.footing) in footings]
-        records += sorted(others, key=lambda r: (r.spec.algorithm, r.spec.scaler, r.spec.key))
+        others.sort(key=lambda r: (r.spec.algorithm, r.spec.scaler, r.spec.key))
+        records = _by_version(records + others)
     if not records:
         raise UserError(f"The runs of {experiment.name!r} were deleted. Run its command again.")
     if by is not None:
         by = rankable(by, summary.rules.measures, any(by in r.outcome.metrics for r in records))
         summary = replace(summary, rules=replace(summary.rules, objectives=(by,)))
     return rank(experiment.name, summary, records, experiment)
+
+
+def _by_version(records: list[Record]) -> list[Record]:
+    """Runs of an edited plug-in make entries of their own. The first version keeps the name."""
+    versions: dict[tuple[str, str, str], list[object]] = {}
+    named = []
+    for record in records:
+        spec, version = record.spec, record.spec.recipe.get("version")
+        known = versions.setdefault((spec.dataset, spec.scaler, spec.algorithm), [])
+        if version not in known:
+            known.append(version)
+        if place := known.index(version):
+            spec = replace(spec, algorithm=f"{spec.algorithm} (other version {place})")
+        named.append(replace(record, spec=spec))
+    return named

@@ -33,6 +33,7 @@ class ClusterExecutor:
     def __init__(self, address: str, scoring: Scoring) -> None:
         try:
             from distributed import Client
+            from distributed.comm.core import FatalCommClosedError
         except ImportError as error:
             raise UserError(
                 "scheduler=... needs Dask. Install this package's `dask` extra."
@@ -40,6 +41,14 @@ class ClusterExecutor:
         self._address = without_credentials(address)
         try:
             self._client = Client(address, timeout=15, set_as_default=False)
+        except (
+            TypeError,
+            FatalCommClosedError,
+        ) as error:
+            raise UserError(
+                f"Cannot connect to {self._address}: {error}. A tls:// scheduler needs "
+                "certificates, under distributed.comm.tls in Dask's configuration."
+            ) from error
         except (OSError, ValueError) as error:
             raise UserError(
                 f"No Dask scheduler answers at {self._address}. Start one with `dask scheduler`."

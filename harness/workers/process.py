@@ -18,7 +18,8 @@ from clusterboard.harness.workers.executor import Call, TaskFailed, Value
 from clusterboard.harness.workers.tether import Tethered
 
 KEPT_DATASETS = 3
-_SERIAL_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "VECLIB_MAXIMUM", "NUMEXPR")
+_SERIAL = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")}
+_SERIAL["VECLIB_MAXIMUM_THREADS"] = "1"
 _FROM_OUTSIDE = (-9, -15)
 """The exit codes after SIGKILL and SIGTERM, which may have nothing to do with the call."""
 
@@ -75,7 +76,7 @@ class Process:
         raise TaskFailed(_cause_of_death(code))
 
     def _start(self) -> None:
-        environment = os.environ | {f"{name}_NUM_THREADS": "1" for name in _SERIAL_LIBRARIES}
+        environment = os.environ | _SERIAL
         environment["NUMBA_NUM_THREADS"] = str(self._threads)
         environment["PYTHONPATH"] = os.pathsep.join(path or "." for path in sys.path)
         self._held: list[str] = []

@@ -1,8 +1,10 @@
 """A worker process's main loop: calls arrive on standard input, and results leave on its output."""
 
 import gc
+import io
 import os
 import pickle
+import sys
 import warnings
 from contextlib import suppress
 from functools import partial
@@ -11,12 +13,25 @@ from typing import Any, BinaryIO
 from clusterboard.harness.workers.deadline import LOADING, WORKING, report_compiling
 
 
+class _Remarks(io.FileIO):
+    """A plug-in's `print` does not fail its run when nobody reads any longer."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
 def serve() -> None:
     """Answer calls until the parent goes away."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # A plug-in that prints or reads must not touch the pipes.
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDWR), 0)
+    sys.stdout = sys.stderr = io.TextIOWrapper(
+        _Remarks(2, "w"), errors="replace", write_through=True
+    )
     if hasattr(os, "register_at_fork"):  # Nor must a process that it forks.
         os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     warnings.simplefilter("ignore")

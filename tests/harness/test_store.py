@@ -139,13 +139,13 @@ def test_an_address_loses_its_credentials(address):
 
 def test_a_newer_format_is_refused_and_left_untouched(swept, cli):
     with closing(sqlite3.connect(swept / "mlruns/mlflow.db")) as database, database:
-        newer = "UPDATE experiment_tags SET value = '2' WHERE key = 'clusterboard.format'"
-        assert database.execute(f"{newer} AND value = '1'").rowcount == 1
+        newer = "UPDATE experiment_tags SET value = '3' WHERE key = 'clusterboard.format'"
+        assert database.execute(f"{newer} AND value = '2'").rowcount == 1
     before = contents(swept)
     for command in [(*SMALL, "--name", "other"), ["leaderboard"], ["report"], ["compare"], ["ui"]]:
         refused = cli(*command)
         assert refused.code == 2
-        assert "has format 2" in refused.err
+        assert "has format 3" in refused.err
         assert "Upgrade Clusterboard" in refused.err
         assert contents(swept) == before
 

@@ -1,0 +1,100 @@
+"""results/NAME/, which shows one sweep. A list of our files tells them from the user's own."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from hashlib import sha256
+from itertools import chain, count
+from pathlib import Path
+
+from clusterboard.harness.output.terminal import note
+from clusterboard.harness.output.writing import explained, write_files
+
+_LIST = ".clusterboard.json"
+_UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.+$')
+OWN_NAMES = ("runs.csv", "leaderboard.csv", "report.html", "config.yaml", "provenance.json")
+
+
+@dataclass(frozen=True)
+class _Contents:
+    experiment: str
+    edition: str = ""
+    """Files of one edition show the same runs, ranking and answers."""
+    files: dict[str, list[str]] = field(default_factory=dict)
+    """The hashes of what we wrote under each path, last and before: a kill may leave either."""
+
+
+def safe_name(name: str) -> str:
+    """A name that any system takes for one folder."""
+    return _UNSAFE.sub("_", name)
+
+
+def results_folder(experiment: str) -> Path:
+    """The first folder of its name that is the experiment's own, or free."""
+    stem = safe_name(experiment)
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    folders = (Path("results", name) for name in names)
+    with explained(Path("results")):
+        return next(f for f in folders if _contents(f, experiment).experiment == experiment)
+
+
+def save(experiment: str, files: Mapping[str, bytes], edition: str | None = None) -> Path:
+    """Write files into the experiment's folder. A new edition takes our older files away."""
+    folder = results_folder(experiment)
+    with explained(folder):
+        before = _contents(folder, experiment)
+        listed, renewed = dict(before.files), edition not in (None, before.edition)
+        for name in listed.keys() - files.keys() if renewed else ():
+            if _hash_of(folder / name) in listed.pop(name):
+                _remove(folder, name)
+        for name, content in files.items():
+            old, new = _hash_of(folder / name), sha256(content).hexdigest()
+            if (folder / name).exists() and old not in [new, *listed.get(name, ())]:
+                _set_aside(folder / name)
+                old = ""
+            listed[name] = [new, old] if old else [new]
+        after = replace(before, edition=edition or before.edition, files=listed)
+        write_files(folder, {_LIST: json.dumps(asdict(after)).encode(), **files})
+    return folder
+
+
+def _contents(folder: Path, experiment: str) -> _Contents:
+    """A free folder is that experiment's, and one that we did not make is nobody's."""
+    with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError):
+        return _Contents(**json.loads((folder / _LIST).read_bytes()))
+    if not folder.exists() or (folder.is_dir() and not any(folder.glob("[!.]*"))):
+        return _Contents(experiment)
+    with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError, KeyError):
+        if "clusterboard" in json.loads((folder / "provenance.json").read_bytes())["versions"]:
+            return _unlisted(folder, experiment)
+    return _Contents("")
+
+
+def _unlisted(folder: Path, experiment: str) -> _Contents:
+    """A folder of ours that has no list, as 0.1 wrote them. Its files are known by name."""
+    patterns = [*OWN_NAMES, "compare/*", "*/**/labels.csv", "*/**/profile.csv", "*/**/figures/*"]
+    found = (file for pattern in patterns for file in folder.glob(pattern))
+    return _Contents(
+        experiment, "", {f.relative_to(folder).as_posix(): [_hash_of(f)] for f in found}
+    )
+
+
+def _hash_of(file: Path) -> str:
+    return sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
+
+
+def _remove(folder: Path, name: str) -> None:
+    """Remove a file, and the folders that this leaves empty."""
+    with suppress(OSError):
+        (folder / name).unlink()
+        for parent in Path(name).parents[:-1]:
+            (folder / parent).rmdir()
+
+
+def _set_aside(file: Path) -> None:
+    """What the user wrote or edited is kept."""
+    places = (file.with_stem(f"{file.stem} (yours {number})") for number in count(1))
+    kept = file.rename(next(place for place in places if not place.exists()))
+    note(f"{file} held changes of yours. They are kept as {kept.name}.")

@@ -1,0 +1,38 @@
+"""What is taken out of a run before it goes to a store that may not hold the table."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from clusterboard.harness.records import FEW_ROWS, FIT_FILE, Fit, Outcome, pack_fit, unpack_fit
+
+_ARRAY = re.compile(r"\[[\[\s]*-?\d[-+\d\s.,eE\[\]]*\.[-+\d\s.,eE\[\]]*\]?")
+
+
+def without_rows(outcome: Outcome) -> Outcome:
+    """The outcome, with nothing from which a row can be read. An error may quote its input."""
+    files = dict(outcome.files)
+    if FIT_FILE in files:
+        files[FIT_FILE] = pack_fit(_withheld(unpack_fit(files[FIT_FILE])))
+    missing = {name: _ARRAY.sub("[...]", reason) for name, reason in outcome.missing.items()}
+    return replace(
+        outcome, reason=_ARRAY.sub("[...]", outcome.reason), missing=missing, files=files
+    )
+
+
+def _withheld(fit: Fit) -> Fit:
+    """Memberships give a row's distances to the centres, and so its place.
+
+    `Predictor` finds them and the centres again, from the user's copy of the table.
+    """
+    if fit.centres is None:
+        return fit
+    telling = np.bincount(fit.labels[fit.labels >= 0], minlength=len(fit.centres)) < FEW_ROWS
+    if fit.exemplars is not None:
+        telling |= fit.exemplars >= 0
+    centres, landmarks = (
+        None if points is None else np.where(telling[: len(points), None], np.nan, points)
+        for points in (fit.centres, fit.landmarks)
+    )
+    return replace(fit, centres=centres, landmarks=landmarks, memberships=None)
