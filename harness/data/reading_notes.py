@@ -4,7 +4,7 @@ from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.output.wording import counted, listing
 
 
-def summary_lines(dataset: Dataset) -> list[str]:
+def summary_lines(dataset: Dataset, notes: bool = True) -> list[str]:
     """What `run` prints before it starts."""
     reading = dataset.reading
     columns = reading.get("columns", [])
@@ -21,7 +21,7 @@ def summary_lines(dataset: Dataset) -> list[str]:
     for title, role in (("Descriptors, not clustered", "descriptor"), ("Ignored", "ignored")):
         if found := [f"{c['name']} ({c['reason']})" for c in columns if c["role"] == role]:
             lines.append(f"{title}: {listing(found)}")
-    if encoded := [f"{c['name']} ({len(c['levels'])} levels)" for c in columns if "levels" in c]:
+    if encoded := [f"{c['name']} ({c['levels']} levels)" for c in columns if "levels" in c]:
         lines.append(f"Encoded, each weighing as one feature: {listing(encoded)}")
     for category, title in ((False, "imputed with the median"), (True, "given no level")):
         alike = [c for c in columns if ("levels" in c) == category]
@@ -34,4 +34,5 @@ def summary_lines(dataset: Dataset) -> list[str]:
         lines.append("Numbers have a decimal comma")
     if not reading.get("encoding", "utf").startswith("utf"):
         lines.append(f"Text is read as {reading['encoding']}; --encoding overrules")
-    return [lines[0], *(f"  {line}" for line in lines[1:] + reading.get("notes", []))]
+    lines += reading.get("notes", []) if notes else []
+    return [lines[0], *(f"  {line}" for line in lines[1:])]

@@ -4,10 +4,11 @@ import numpy as np
 
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.components import principal_components
+from clusterboard.geometry.globe import Globe, flattened
 from clusterboard.geometry.sampling import sample_rows
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.scaling import built_in_scalers, scale
+from clusterboard.harness.data.scaling import Scaling, built_in_scalers, scoring_scaler
 
 DRAWN_ROWS = 4000
 NAMED_CLUSTERS = 60
@@ -15,22 +16,31 @@ BOXED_CLUSTERS = 12
 """With more clusters than this, boxes around their numbers would hide the rows."""
 
 
-def drawing_space(dataset: Dataset, scoring_scaler: str) -> Space:
+def drawing_space(dataset: Dataset, scaler: str) -> Space:
     """The scoring space; the standard one in place of a user's scaler, which a name cannot load."""
-    return Space(
-        scale(dataset, scoring_scaler if scoring_scaler in built_in_scalers() else "standard")
-    )
+    ours = built_in_scalers()
+    name = scoring_scaler(dataset, scaler if scaler in ours else "standard")
+    return Scaling(dataset, ours[name]).space
 
 
 class Projection:
-    """A space's first three components, and the `rows` that are drawn. Use `space.shared`."""
+    """A space's first three components or its map, and the `rows` that are drawn.
+
+    Use `space.shared`.
+    """
 
     def __init__(self, space: Space) -> None:
         self._components = space.shared(principal_components)
         self.shares, self.rows = self._components.shares, sample_rows(len(space.X), DRAWN_ROWS)
+        self.is_map = isinstance(space, Globe)
+        if self.is_map:
+            spread = self.place(space.X[self.rows]).var(axis=0)
+            self.shares = spread / (spread.sum() or 1)
 
     def place(self, points: Floats) -> Floats:
         """(m, 2 or 3) coordinates. One feature gets heights in [0, 1) that spread its rows."""
+        if self.is_map:
+            return flattened(points, self._components.centre)
         placed = self._components.scores(points, 3)
         if len(self.shares) > 1:
             return placed
@@ -39,6 +49,8 @@ class Projection:
 
     def title(self, component: int) -> str:
         """The label of an axis."""
+        if self.is_map:
+            return f"km {('east', 'north')[component]} of the centre"
         if component >= len(self.shares):
             return "one feature: rows are spread out"
         return f"PC{component + 1} ({self.shares[component]:.1%} of variance)"

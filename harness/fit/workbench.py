@@ -1,13 +1,17 @@
 """One dataset inside a worker, with the spaces that its runs share."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from clusterboard.geometry.arrays import Floats
 from clusterboard.geometry.components import on_components, principal_components
+from clusterboard.geometry.globe import Globe, chord
 from clusterboard.geometry.space import Space
 from clusterboard.harness.config.settings import Component, Scoring
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.scaling import scaled
+from clusterboard.harness.data.scaling import Scaling, built_in_scalers, scoring_scaler
+
+_RADII = ("eps", "cluster_selection_epsilon")
 
 
 class Workbench:
@@ -16,29 +20,36 @@ class Workbench:
     def __init__(self, dataset: Dataset, scoring: Scoring) -> None:
         self.dataset = dataset
         self.scoring = scoring
-        self._scaled: dict[str, tuple[Any, Space]] = {}
+        self._scalings: dict[str, Scaling] = {}
 
     def space(self, scaler: Component, pca: int | None = None) -> Space:
         """The rows as an algorithm sees them. A `pca` that keeps every dimension is no step."""
-        space = self._fitted(scaler)[1]
+        space = self._scaling(scaler).space
         return space.shared(on_components, pca) if pca and pca < space.X.shape[1] else space
 
     def prepare(self, X: Floats, scaler: Component, pca: int | None = None) -> Floats:
-        """Other rows, in original units, through the same scaler and projection."""
-        fitted, space = self._fitted(scaler)
-        rows = scaled(fitted, X, self.dataset.weights)
-        if self.space(scaler, pca) is space:
+        """Other rows with the dataset's columns, through the same scaler and projection."""
+        scaling = self._scaling(scaler)
+        rows = scaling.transform(X)
+        if self.space(scaler, pca) is scaling.space:
             return rows
-        return space.shared(principal_components).scores(rows, pca)
+        return scaling.space.shared(principal_components).scores(rows, pca)
+
+    def arguments(self, params: Mapping[str, Any], scaler: Component) -> dict[str, Any]:
+        """A run's parameters for its estimator: kilometres on the globe become chords."""
+        on_globe = isinstance(self.space(scaler), Globe)
+        return {
+            name: chord(value) if on_globe and name in _RADII and value else value
+            for name, value in params.items()
+        }
 
     @property
     def scoring_space(self) -> Space:
-        return self.space(self.scoring.scaler)
+        scaler = self.scoring.scaler
+        name = scoring_scaler(self.dataset, scaler.name)
+        return self.space(scaler if name == scaler.name else built_in_scalers()[name])
 
-    def _fitted(self, scaler: Component) -> tuple[Any, Space]:
-        if scaler.name not in self._scaled:
-            fitted = scaler()
-            fitted.fit(self.dataset.X.copy())
-            space = Space(scaled(fitted, self.dataset.X, self.dataset.weights))
-            self._scaled[scaler.name] = fitted, space
-        return self._scaled[scaler.name]
+    def _scaling(self, scaler: Component) -> Scaling:
+        if scaler.name not in self._scalings:
+            self._scalings[scaler.name] = Scaling(self.dataset, scaler)
+        return self._scalings[scaler.name]

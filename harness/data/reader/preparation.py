@@ -18,6 +18,7 @@ from clusterboard.harness.data.reader.cells import Numbers, as_text, name_cells
 from clusterboard.harness.data.reader.limits import MAX_LEVELS, check_shape
 from clusterboard.harness.data.reader.roles import Field
 from clusterboard.harness.data.reader.table import Cells, Table, each
+from clusterboard.harness.data.variables import Variable
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.wording import counted
 
@@ -106,6 +107,15 @@ def feature_names(recipes: Sequence[Recipe]) -> tuple[str, ...]:
         recipe["name"] if level is None else f"{recipe['name']}={level}"
         for recipe in recipes
         for level in recipe.get("levels", [None])
+    )
+
+
+def variables(recipes: Sequence[Recipe]) -> tuple[Variable, ...]:
+    """Where each feature lies in X."""
+    stops = np.cumsum([len(recipe.get("levels", [None])) for recipe in recipes]).tolist()
+    return tuple(
+        Variable(recipe["name"], range(start, stop), tuple(recipe.get("levels", ())))
+        for recipe, start, stop in zip(recipes, [0, *stops], stops, strict=False)
     )
 
 

@@ -49,7 +49,10 @@ def read_dataset(source: Source, options: ReadOptions, name: str | None = None) 
 def read_like(source: Source, dataset: Dataset, options: ReadOptions) -> Dataset:
     """New rows, prepared as the rows of `dataset` were. The result has no references."""
     training = _training(dataset)
-    recipes = [column for column in training["columns"] if column["role"] == "feature"]
+    recipes = [
+        {"name": v.name, "role": "feature"} | ({"levels": v.levels} if v.levels else {})
+        for v in dataset.variables
+    ]
     missing = (*training.get("missing", ()), *map(str, options.missing))
     with _naming(source):
         table = _load_like(source, training, replace(options, missing=missing))
@@ -159,6 +162,7 @@ def _dataset(name: str, fields: list[Field]) -> Dataset:
         preparation.identifiers(key.cells, key.name) if key else None,
         pa.table(descriptors).filter(kept).to_pandas() if descriptors else pd.DataFrame(),
         _reading(table, kept, list(columns.values()), table.notes + doubts(fields)),
+        variables=preparation.variables(recipes),
     )
 
 
@@ -191,7 +195,7 @@ def _reading(
         "label": single.get("label"),
         **table.layout,
         "header": table.header is not None,
-        "columns": columns,
+        "columns": [c | {"levels": len(c["levels"])} if "levels" in c else c for c in columns],
         "notes": notes,
     }
 

@@ -1,0 +1,2 @@
+_about_: As standard, after logarithms of the skewed columns
+_target_: clusterboard.harness.data.scaling.Log
