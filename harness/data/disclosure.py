@@ -26,16 +26,24 @@ def quotable(counts: Ints) -> Bools:
 def anonymous(dataset: Dataset) -> Dataset:
     """The table with a number in place of each level and class that may not be quoted."""
     features, classes = list(dataset.features), list(dataset.classes)
-    places = {feature: at for at, feature in enumerate(features)}
-    for column in dataset.reading.get("columns", []):
-        if own := [places[f"{column['name']}={level}"] for level in column.get("levels", ())]:
-            for level in np.flatnonzero(~quotable(np.count_nonzero(dataset.X[:, own], axis=0))):
-                features[own[level]] = f"{column['name']}=rare value {level + 1}"
+    variables = list(dataset.variables)
+    for at, variable in enumerate(variables):
+        if variable.levels:
+            counts = variable.values(dataset.X).value_counts()
+            quoted = {None, *counts.index[quotable(counts.to_numpy(dtype=np.int64))]}
+            levels = tuple(
+                level if level in quoted else f"rare value {number}"
+                for number, level in enumerate(variable.levels, 1)
+            )
+            variables[at] = replace(variable, levels=levels)
+            features[variable.columns.start : variable.columns.stop] = variables[at].features
     if classes:
-        counts = np.bincount(dataset.references[0] + 1, minlength=len(classes) + 1)[1:]
-        for label in np.flatnonzero(~quotable(counts)):
+        sizes = np.bincount(dataset.references[0] + 1, minlength=len(classes) + 1)[1:]
+        for label in np.flatnonzero(~quotable(sizes)):
             classes[label] = f"class {label}"
-    return replace(dataset, features=tuple(features), classes=tuple(classes))
+    return replace(
+        dataset, features=tuple(features), classes=tuple(classes), variables=tuple(variables)
+    )
 
 
 def describable(labels: Ints) -> Bools:
