@@ -89,6 +89,9 @@ def _leaderboard(parser: argparse.ArgumentParser) -> None:
 def _compare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help="default: the latest experiment")
     _table(parser)
+    parser.add_argument(
+        "--digits", type=int, choices=range(10), default=3, metavar="N", help="decimals; default: 3"
+    )
 
 
 def _report(parser: argparse.ArgumentParser) -> None:

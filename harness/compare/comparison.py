@@ -1,25 +1,31 @@
 """Algorithms and scalers compared across datasets, in every format."""
 
-from collections.abc import Callable, Iterator, Mapping
+import textwrap
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from clusterboard.harness.compare.contest import ENTRY, Contest
+from clusterboard.harness.compare import words
+from clusterboard.harness.compare.contest import ENTRY, OUTSIDE, Contest
 from clusterboard.harness.compare.importance import importance
+from clusterboard.harness.compare.paper import DIGITS, PaperTable, preview
 from clusterboard.harness.compare.tables import BUDGET, Tables, tabulate
 from clusterboard.harness.config.settings import Measure
 from clusterboard.harness.errors import UserError, unknown
 from clusterboard.harness.figures.picture import Picture
+from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.leaderboard.summary import rankable
-from clusterboard.harness.output.plain import cell
+from clusterboard.harness.output.plain import cell, plain_table
 from clusterboard.harness.output.tables import json_text, markdown_text, records, render
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+COLUMNS = 100
+"""The most that a line of plain text takes."""
 _SUFFIXES = {"table": "txt", "csv": "csv", "json": "json", "markdown": "md", "latex": "tex"}
 _OTHER_METRICS = (
     "ari", "ami", "nca", "score", "silhouette", "davies_bouldin", "calinski_harabasz", "dunn",
@@ -50,31 +56,44 @@ class Comparison:
     scalers: Tables | None
     importance: pd.DataFrame
     notes: list[str]
+    setting: str
+    """What was measured, and on what budget."""
 
-    def text(self, format: str) -> str:
-        """The comparison as a "table", or in "csv", "json", "markdown" or "latex"."""
+    @property
+    def conclusion(self) -> str:
+        """Which algorithm leads, and whether that is significant, in plain words."""
+        return words.conclusion(self.algorithms, self.by)
+
+    def text(self, format: str, digits: int = DIGITS, room: int = COLUMNS) -> str:
+        """The main result as a "table", or in "csv", "json", "markdown" or "latex"."""
         if format not in _SUFFIXES:
             raise unknown("format", format, _SUFFIXES)
         if format == "csv":
             return render(self.algorithms.summary, format)
         if format == "json":
             return json_text(self._data())
-        return "\n".join(_block(part, format) for part in self._parts)
+        table = PaperTable(self.algorithms, self.setting, digits)
+        if format != "table":
+            return table.latex() if format == "latex" else table.markdown()
+        remarks = [words.conclusion(one, self.by) for one in self._contests[1:]] + self.notes
+        ends = [_block(sentence, format, room) for sentence in [*remarks, self.conclusion]]
+        return "\n".join([table.plain(room), *ends])
 
-    def files(self) -> dict[str, bytes]:
+    def files(self, digits: int = DIGITS) -> dict[str, bytes]:
         """Every format and figure, by file name."""
-        files = {f"comparison.{end}": self.text(name).encode() for name, end in _SUFFIXES.items()}
-        for diagram, picture in zip(self._diagrams, self._pictures, strict=True):
-            files[f"{diagram.name}.png"] = diagram.saved("png")
-            files[f"{diagram.name}.svg"] = picture.svg
+        texts = {f"comparison.{end}": self.text(name, digits) for name, end in _SUFFIXES.items()}
+        for name in ("table", "markdown", "latex"):
+            blocks = (_block(part, name, COLUMNS) for part in self._parts)
+            texts[f"details.{_SUFFIXES[name]}"] = "\n".join(blocks)
+        ranks = next((one for one in self._diagrams if one.name.endswith("_algorithms")), None)
+        texts["preview.tex"] = preview((f"{ranks.name}.pdf", ranks.caption) if ranks else None)
+        files = {name: text.encode() for name, text in texts.items()}
+        for diagram in self._diagrams:
+            files |= {f"{diagram.name}.{end}": diagram.saved(end) for end in ("pdf", "png", "svg")}
         return files
 
     def pictures(self) -> list[Picture]:
         """The figures, for a report."""
-        return list(self._pictures)
-
-    @cached_property
-    def _pictures(self) -> list[Picture]:
         return [
             Picture(one.name, "comparison", one.title, one.caption, one.saved("svg"), one.wide, at)
             for at, one in enumerate(self._diagrams)
@@ -88,11 +107,13 @@ class Comparison:
     def _diagrams(self) -> list[_Diagram]:
         from clusterboard.harness.compare.diagrams import critical_difference, quality_against_time
 
+        by = words.metric_name(self.by)
         diagrams = [
             _Diagram(
                 f"critical_difference_{one.kind}s",
-                f"Mean rank of the {one.kind}s by {self.by}",
-                one.verdict + " A bar joins those that cannot be told apart." * bool(one.cliques),
+                f"Mean rank of the {one.kind}s by {by}",
+                words.conclusion(one, self.by)
+                + " A bar joins those that the tests cannot tell apart." * bool(one.cliques),
                 partial(critical_difference, one),
                 wide=True,
             )
@@ -100,8 +121,8 @@ class Comparison:
             if len(one.summary) > 1
         ]
         if (self.algorithms.summary["seconds"] > 0).any():
-            caption = f"Mean {self.by} with its 95% interval, against the time of the whole search."
-            draw = partial(quality_against_time, self.algorithms, self.by)
+            caption = f"Mean {by} with its 95% interval, against the time of the whole search."
+            draw = partial(quality_against_time, self.algorithms, by)
             diagrams.append(_Diagram("quality_against_time", "Quality against time", caption, draw))
         return diagrams
 
@@ -111,6 +132,7 @@ class Comparison:
             tables = ("summary", "choices", "pairs", "orders")
             data[f"{one.kind}s"] = {
                 "datasets": one.datasets,
+                "conclusion": words.conclusion(one, self.by),
                 "verdict": one.verdict,
                 "friedman": one.friedman,
                 **{name: records(getattr(one, name)) for name in tables},
@@ -124,6 +146,8 @@ class Comparison:
         for one in self._contests:
             quality = one.summary.drop(columns=BUDGET).dropna(axis=1, how="all")
             parts += [(f"{one.kind.capitalize()}s by {self.by}", quality), one.verdict]
+        if "upper_bound" in self.algorithms.summary:
+            parts.append(f"upper_bound used the labels: it is the best eligible run by {self.by}.")
         parts += self.notes
         for one in self._contests:
             parts += [(title, table) for title, table in _details(one, self.by) if len(table)]
@@ -132,10 +156,36 @@ class Comparison:
         return parts
 
 
+def across_datasets(standings: Standings) -> Comparison | None:
+    """A sweep's comparison, if it has several datasets and several algorithms with a result."""
+    board = standings.board
+    if len(standings.datasets) < 2 or board.loc[board["eligible"], "algorithm"].nunique() < 2:
+        return None
+    try:
+        return compare_experiments([standings])
+    except UserError:  # The datasets are of kinds that share no algorithms.
+        return None
+
+
+def compare_experiments(joined: Sequence[Standings], by: str | None = None) -> Comparison:
+    """Compare what one or more experiments chose, by a metric."""
+    return compare(
+        pd.concat([one.runs.assign(experiment=one.name) for one in joined], ignore_index=True),
+        pd.concat([one.board.assign(experiment=one.name) for one in joined], ignore_index=True),
+        by,
+        {name: m for one in joined for name, m in one.summary.rules.measures.items()},
+        list(dict.fromkeys(one.summary.rules.objectives[0] for one in joined)),
+    )
+
+
 def compare(
-    runs: pd.DataFrame, leaderboard: pd.DataFrame, by: str | None, measures: Mapping[str, Measure]
+    runs: pd.DataFrame,
+    leaderboard: pd.DataFrame,
+    by: str | None,
+    measures: Mapping[str, Measure],
+    objectives: Sequence[str] = ("score",),
 ) -> Comparison:
-    """Compare the label-free choices in the tables of one or more experiments, by a metric."""
+    """The same from their tables, each with an `experiment` column. `objectives` chose the runs."""
     _require_one_footing(runs)
     by = _metric(runs, by, measures)
     wanted = {name: measures[name] for name in (by, *_OTHER_METRICS) if name in runs}
@@ -147,23 +197,28 @@ def compare(
     entries = leaderboard.loc[
         leaderboard["dataset"].isin(measured), [*ENTRY, "track", "params", "rank"]
     ]
-    algorithms, scalers = (Contest(kind, runs, entries) for kind in ("algorithm", "scaler"))
+    algorithms = Contest("algorithm", runs, entries)
     if not algorithms.datasets:
         raise UserError(
             f"No dataset was given to all of {', '.join(algorithms.names)}. "
             "Run them on the same datasets, or compare the experiments one at a time."
         )
     notes += _left_out(algorithms.left_out, "not every algorithm was run on them")
-    several = entries["scaler"].nunique() > 1 and scalers.datasets
-    if several and scalers.left_out != algorithms.left_out:
+    scaled = entries[entries["scaler"] != OUTSIDE]
+    scalers = Contest("scaler", runs, scaled) if scaled["scaler"].nunique() > 1 else None
+    if scalers and scalers.datasets and scalers.left_out != algorithms.left_out:
         notes += _left_out(scalers.left_out, "not every scaler was run on them (scalers only)")
+    for contest in filter(None, (algorithms, scalers)):
+        if contest.absent:
+            notes.append(f"Left out, as not run on every dataset: {', '.join(contest.absent)}.")
     table = tabulate(algorithms, by, wanted)
     return Comparison(
         by,
         table,
-        tabulate(scalers, by, wanted) if several else None,
+        tabulate(scalers, by, wanted) if scalers and scalers.datasets else None,
         importance(algorithms.runs, by, wanted[by].direction),
         notes + _cautions(table, entries, by),
+        words.setting(algorithms, by, table.direction, objectives),
     )
 
 
@@ -198,8 +253,6 @@ def _left_out(datasets: list[str], reason: str) -> list[str]:
 
 def _cautions(table: Tables, entries: pd.DataFrame, by: str) -> list[str]:
     notes = []
-    if "upper_bound" in table.summary:
-        notes.append(f"upper_bound used the labels: it is the best eligible run by {by}.")
     if (entries["track"] != "label-free").any():
         notes.append("Contestants marked (reference k) or (label-tuned) were helped by the labels.")
     if table.summary["no_result"].any():
@@ -219,17 +272,18 @@ def _details(one: Tables, by: str) -> Iterator[tuple[str, pd.DataFrame]]:
     yield f"Pairs of {one.kind}s", one.pairs
     if len(one.summary) > 1:
         yield f"Order of the {one.kind}s under each metric", one.orders
-    values = one.choices.pivot(index="dataset", columns="contestant", values="value")
-    table = values[one.summary[one.kind].tolist()].reset_index(allow_duplicates=True)
-    yield f"Each {one.kind}'s {by} on each dataset", table.rename_axis(columns=None)
+    table = one.by_dataset("value").reset_index(allow_duplicates=True)
+    yield f"Each {one.kind}'s {by} on each dataset", table
 
 
-def _block(part: str | tuple[str, pd.DataFrame], format: str) -> str:
+def _block(part: str | tuple[str, pd.DataFrame], format: str, room: int) -> str:
     """A sentence, or a title and its table. In LaTeX the words are comments."""
-    words, table = (part, None) if isinstance(part, str) else part
-    words = cell(words)
+    line, table = (part, None) if isinstance(part, str) else part
+    line = cell(line)
     if format == "markdown":
-        words = markdown_text(words) if table is None else f"### {markdown_text(words)}\n"
-    elif format == "latex":
-        words = f"% {words}"
-    return f"{words}\n{'' if table is None else render(table, format)}"
+        line = markdown_text(line) if table is None else f"### {markdown_text(line)}\n"
+    else:
+        line = f"% {line}" if format == "latex" else textwrap.fill(line, room)
+    if table is None:
+        return f"{line}\n"
+    return f"{line}\n{plain_table(table, room)[0] if format == 'table' else render(table, format)}"

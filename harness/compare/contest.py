@@ -11,6 +11,8 @@ from clusterboard.harness.compare.statistics import ranks
 
 ENTRY = ["experiment", "dataset", "scaler", "algorithm"]
 CELL = ["dataset", "contestant"]
+OUTSIDE = "external"
+"""Stands in the place of a scaler for labels that were computed elsewhere."""
 _MARKS = {"label-free": "", "reference-k": " (reference k)", "label-tuned": " (label-tuned)"}
 
 
@@ -38,6 +40,9 @@ class Results:
 class Contest:
     """Algorithms or scalers (`kind`), on those datasets for which all of them were planned.
 
+    A sweep leaves out what does not suit a dataset. So within one experiment the contestants that
+    lack some datasets are left out instead (`absent`), if that keeps more results.
+
     `runs` and `choices` gain a `contestant` column. `choices` has the best-ranked entry of each
     dataset and contestant, in the row-major order of the tables in `Results`.
     """
@@ -46,7 +51,9 @@ class Contest:
         self.kind = kind
         names = _names(leaderboard, kind)
         entries = leaderboard.merge(names, on=["experiment", kind, "track"])
-        self.names: list[str] = sorted(set(names["contestant"]))
+        self.absent = _partial(entries) if entries["experiment"].nunique() == 1 else []
+        entries = entries[~entries["contestant"].isin(self.absent)]
+        self.names: list[str] = sorted(set(entries["contestant"]))
         present = entries.groupby("dataset")["contestant"].nunique()
         self.datasets: list[str] = present.index[present == len(self.names)].tolist()
         self.left_out: list[str] = present.index[present < len(self.names)].tolist()
@@ -95,6 +102,15 @@ class Contest:
         runs = self.runs[metric].groupby(self._dataset_of_run)
         worst = runs.min().clip(upper=0) if direction > 0 else runs.max()
         return np.asarray(worst.reindex(range(len(self.datasets))), dtype=np.float64)
+
+
+def _partial(entries: pd.DataFrame) -> list[str]:
+    """The contestants that lack a dataset, if fewer results go with them than with the datasets."""
+    planned = pd.crosstab(entries["dataset"], entries["contestant"]) > 0
+    whole = planned.all(axis=0)
+    if whole.sum() > 1 and whole.mean() > planned.all(axis=1).mean():
+        return list(planned.columns[~whole])
+    return []
 
 
 def _names(leaderboard: pd.DataFrame, kind: str) -> pd.DataFrame:

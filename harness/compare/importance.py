@@ -28,7 +28,7 @@ def importance(runs: pd.DataFrame, by: str, direction: int) -> pd.DataFrame:
         varied = _varied_parameters(own, search[own.index])
         if len(own) >= MIN_RUNS and varied.shape[1]:
             drawn = varied.sample(min(len(own), MAX_RUNS), random_state=0)
-            shares = _shares(drawn, losses[drawn.index])
+            shares = _shares(drawn.dropna(axis=1, how="all"), losses[drawn.index])
             rows += [(name, parameter, share, len(drawn)) for parameter, share in shares]
     return pd.DataFrame(rows, columns=["algorithm", "parameter", "importance", "runs"])
 
@@ -39,15 +39,16 @@ def _percentiles(values: pd.Series, search: pd.Series) -> pd.Series:
 
 
 def _varied_parameters(params: pd.Series, search: pd.Series) -> pd.DataFrame:
-    """Percentiles of numbers, and text for anything else."""
-    table = pd.DataFrame(json.loads(f"[{','.join(params)}]"), index=params.index)
+    """Percentiles of numbers, text for anything else, and NaN where a parameter is inactive."""
+    points = pd.Series(json.loads(f"[{','.join(params)}]"), index=params.index)
     varied = {}
-    for name, values in table.items():
+    for name in sorted(set().union(*points)):
+        values = pd.Series({run: point[name] for run, point in points.items() if name in point})
         numeric = values.dtype.kind in "if" and values.notna().all()
         column = _percentiles(values, search) if numeric else values.map(str)
         if column.groupby(search).nunique().max() > 1:
             varied[name] = column
-    return pd.DataFrame(varied)
+    return pd.DataFrame(varied, index=params.index)
 
 
 def _shares(params: pd.DataFrame, losses: pd.Series) -> list[tuple[str, float]]:
@@ -61,17 +62,17 @@ def _shares(params: pd.DataFrame, losses: pd.Series) -> list[tuple[str, float]]:
     space: dict[str, Any] = {
         name: FloatDistribution(0, 1)
         if values.dtype.kind == "f"
-        else CategoricalDistribution(sorted(set(values)))
+        else CategoricalDistribution(sorted(set(values.dropna())))
         for name, values in params.items()
     }
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
     optuna.logging.set_verbosity(verbosity)
-    study.add_trials(
-        optuna.trial.create_trial(params=point, distributions=space, value=loss)
-        for point, loss in zip(params.to_dict("records"), losses, strict=True)
-    )
+    for row, loss in zip(params.to_dict("records"), losses, strict=True):
+        point = {name: value for name, value in row.items() if pd.notna(value)}
+        active = {name: space[name] for name in point}
+        study.add_trial(optuna.trial.create_trial(params=point, distributions=active, value=loss))
     evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=_TOP_SHARE)
     shares = optuna.importance.get_param_importances(study, evaluator=evaluator, params=list(space))
     return [(name, float(share)) for name, share in shares.items()]

@@ -19,6 +19,7 @@ class Tables:
     """Contestants are in the order of their mean ranks. docs/compare.md explains each column."""
 
     kind: str
+    direction: int
     datasets: list[str]
     summary: pd.DataFrame
     choices: pd.DataFrame
@@ -26,6 +27,30 @@ class Tables:
     orders: pd.DataFrame
     friedman: dict[str, float] | None
     verdict: str
+
+    def by_dataset(self, column: str) -> pd.DataFrame:
+        """(datasets, contestants) from a column of `choices`."""
+        values = self.choices.pivot(index="dataset", columns="contestant", values=column)
+        return values.loc[self.datasets, self.summary[self.kind]].rename_axis(columns=None)
+
+    @property
+    def leaders(self) -> list[str]:
+        """Those with the best mean rank."""
+        ranks = self.summary["mean_rank"]
+        return list(self.summary.loc[ranks == ranks.min(), self.kind])
+
+    @property
+    def decisive(self) -> bool:
+        """Whether the datasets are enough for the tests to tell any two contestants apart."""
+        return _decisive(len(self.pairs), len(self.datasets))
+
+    @property
+    def rivals(self) -> list[str]:
+        """The others that decisive tests cannot tell from every leader."""
+        if not self.decisive:
+            return []
+        close = self.pairs[self.pairs["first"].isin(self.leaders) & ~self.pairs["different"]]
+        return [name for name in dict.fromkeys(close["second"]) if name not in self.leaders]
 
     @property
     def cliques(self) -> list[tuple[int, int]]:
@@ -49,6 +74,7 @@ def tabulate(contest: Contest, by: str, measures: dict[str, Measure]) -> Tables:
     pairs, friedman = _tests(contest, results, order)
     return Tables(
         contest.kind,
+        results.direction,
         contest.datasets,
         summary.iloc[order].reset_index(drop=True),
         _choices(contest, results),
@@ -70,6 +96,7 @@ def _quality(contest: Contest, results: Results) -> pd.DataFrame:
             "high": high,
             "seed_sd": pd.DataFrame(results.spread).mean(),
             "mean_rank": results.ranks.mean(axis=0),
+            "firsts": ((ahead >= 0).all(axis=2) & ~results.failed).sum(axis=0),
             "wins": (ahead > 0).sum(axis=(0, 2)),
             "ties": (ahead == 0).sum(axis=(0, 2)) - len(contest.datasets),
             "losses": (ahead < 0).sum(axis=(0, 2)),
@@ -126,6 +153,15 @@ def _tests(
     return pairs, {"statistic": statistic, "p": p}
 
 
+def _decisive(pairs: int, datasets: int) -> bool:
+    """A win on every dataset has p = 2 / 2ⁿ, which Holm multiplies by the number of pairs."""
+    return pairs > 0 and pairs * 2.0 ** (1 - datasets) < ALPHA
+
+
+def _p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+
+
 def _verdict(contest: Contest, pairs: pd.DataFrame, friedman: dict[str, float] | None) -> str:
     n = len(contest.datasets)
     if pairs.empty:
@@ -134,10 +170,10 @@ def _verdict(contest: Contest, pairs: pd.DataFrame, friedman: dict[str, float] |
         return f"Too few datasets for a significance test: {n}, where it needs {MIN_DATASETS}."
     if friedman is None:
         outcome = "differ" if pairs["different"].iloc[0] else "cannot be told apart"
-        return f"Wilcoxon test over {n} datasets: p = {pairs['p'].iloc[0]:.2g}. The two {outcome}."
+        return f"Wilcoxon test over {n} datasets: {_p_text(pairs['p'].iloc[0])}. The two {outcome}."
     words = (
         f"Friedman test over {n} datasets: chi-squared = {friedman['statistic']:.2f}, "
-        f"p = {friedman['p']:.2g}. "
+        f"{_p_text(friedman['p'])}. "
     )
     if friedman["p"] >= ALPHA:
         return words + f"The {contest.kind}s cannot be told apart at the {ALPHA:.0%} level."
@@ -145,7 +181,7 @@ def _verdict(contest: Contest, pairs: pd.DataFrame, friedman: dict[str, float] |
         f"Pairs that differ at the {ALPHA:.0%} level by Wilcoxon's test with Holm's correction: "
         f"{pairs['different'].sum()} of {len(pairs)}."
     )
-    if len(pairs) * 2.0 ** (1 - n) >= ALPHA:
+    if not _decisive(len(pairs), n):
         words += " With so many pairs and so few datasets, none could."
     return words
 

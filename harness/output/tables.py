@@ -3,31 +3,18 @@
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
 
 from clusterboard.harness.errors import unknown
+from clusterboard.harness.output.latex import latex_text, tabular
 from clusterboard.harness.output.plain import cell, plain_table
 from clusterboard.harness.output.spreadsheet import to_csv_text
 
 # An underscore inside a word marks no emphasis.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
-_LATEX = str.maketrans(
-    {
-        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-        # At the start of a row these would be read as options of the line break before it.
-        **{sign: f"{{{sign}}}" for sign in "[*"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        '"': r'\texttt{"}',
-    }
-)
 
 
 def render(frame: pd.DataFrame, format: str) -> str:
@@ -54,6 +41,12 @@ def markdown_text(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", text)
 
 
+def markdown_table(rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:
+    """A header and rows of cells that are Markdown already."""
+    rule = ["---:" if right else "---" for right in numeric]
+    return "".join(f"| {' | '.join(row)} |\n" for row in (rows[0], rule, *rows[1:]))
+
+
 def _rows(frame: pd.DataFrame, escape: Callable[[str], str]) -> list[list[str]]:
     """The header and then each row."""
     rows = [frame.columns, *frame.itertuples(index=False, name=None)]
@@ -64,24 +57,15 @@ def _numeric(frame: pd.DataFrame) -> list[bool]:
     return [dtype.kind in "iuf" for dtype in frame.dtypes]
 
 
-def _markdown(frame: pd.DataFrame) -> str:
-    header, *body = _rows(frame, markdown_text)
-    rule = ["---:" if numeric else "---" for numeric in _numeric(frame)]
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *body))
-
-
 def _latex(frame: pd.DataFrame) -> str:
-    rows = _rows(frame, lambda text: text.translate(_LATEX))
-    header, *body = (" & ".join(row) + r" \\" for row in rows)
-    sides = "".join("r" if numeric else "l" for numeric in _numeric(frame))
-    lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *body]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+    header, *body = _rows(frame, latex_text)
+    return tabular("".join("r" if numeric else "l" for numeric in _numeric(frame)), [header], body)
 
 
 _WRITERS: dict[str, Callable[[pd.DataFrame], str]] = {
     "table": lambda frame: plain_table(frame)[0],
     "csv": to_csv_text,
     "json": lambda frame: json_text(records(frame)),
-    "markdown": _markdown,
+    "markdown": lambda frame: markdown_table(_rows(frame, markdown_text), _numeric(frame)),
     "latex": _latex,
 }

@@ -3,58 +3,14 @@ import math
 from xml.etree import ElementTree
 
 import numpy as np
-import pandas as pd
 import pytest
 
-from clusterboard.harness.compare.comparison import compare
-from clusterboard.harness.config.settings import Scoring
 from clusterboard.harness.errors import UserError
-
-ENTRY = ["experiment", "dataset", "scaler", "algorithm"]
-MEASURES = Scoring(None).measures()
-DEFAULTS = {
-    "experiment": "one",
-    "scaler": "standard",
-    "seed": 0,
-    "params": "{}",
-    "status": "ok",
-    "eligible": True,
-    "track": "label-free",
-    "footing": "f",
-    "fit_seconds": 1.0,
-    "score": 0.5,
-}
-
-
-def run(dataset, algorithm, ari, **others):
-    return DEFAULTS | {"dataset": dataset, "algorithm": algorithm, "ari": ari} | others
-
-
-def failure(dataset, algorithm, status="failed", **others):
-    blank = {"score": np.nan, "fit_seconds": np.nan, "eligible": False}
-    return run(dataset, algorithm, np.nan, status=status, **blank, **others)
-
-
-def compared(rows, by=None):
-    runs = pd.DataFrame(rows)
-    best = runs[runs["eligible"]].groupby([*ENTRY, "seed"])["score"].idxmax()
-    runs["chosen"] = runs.index.isin(best)
-    scores = runs[runs["chosen"]].groupby(ENTRY, as_index=False)["score"].mean()
-    board = runs.drop_duplicates(ENTRY).drop(columns="score").merge(scores, how="left")
-    board["rank"] = board.groupby(["experiment", "dataset"])["score"].rank("first", ascending=False)
-    return compare(runs, board, by, MEASURES)
+from tests.compared_runs import compared, failure, ladder, run
 
 
 def summary(rows, by=None):
     return compared(rows, by).algorithms.summary.set_index("algorithm")
-
-
-def ladder(datasets, names=("a", "b", "c")):
-    return [
-        run(f"d{at}", name, 0.9 - step * (0.1 + at / 100), score=0.5 + step / 10)
-        for at in range(datasets)
-        for step, name in enumerate(names)
-    ]
 
 
 def test_worked_example():
@@ -159,6 +115,12 @@ def test_datasets_that_not_all_were_given_are_left_out():
     assert "extra" in found.notes[0]
 
 
+def test_an_algorithm_that_suits_few_datasets_does_not_take_the_others_away():
+    found = compared([*ladder(8), run("d0", "special", 1.0)])
+    assert len(found.algorithms.datasets) == 8
+    assert found.notes[0] == "Left out, as not run on every dataset: special."
+
+
 def test_the_default_metric_needs_labels_on_every_dataset():
     rows = [*ladder(1), *(run("bare", name, np.nan) for name in "abc")]
     assert compared(rows).by == "score"
@@ -199,6 +161,52 @@ def test_importance_finds_the_parameter_that_matters(decisive):
     assert shares[decisive] > 0.8
 
 
+def test_a_conditional_parameter_is_judged_only_where_it_is_active():
+    # The kernel decides everything. Were "no gamma" one of gamma's values, gamma would too.
+    rng, rows = np.random.default_rng(0), []
+    for gamma, noise in rng.random((120, 2)):
+        rbf = len(rows) % 2
+        params = {"kernel": "rbf", "gamma": gamma} if rbf else {"kernel": "linear"}
+        rows.append(run("d", "a", 0.9 - 0.5 * rbf + noise / 10, params=json.dumps(params)))
+    shares = compared(rows).importance.set_index("parameter")["importance"]
+    assert shares["kernel"] > 0.95
+
+
+def test_outside_labels_are_no_scaler():
+    rows = [*ladder(7), *(run(f"d{at}", "theirs", 1.0, scaler="external") for at in range(7))]
+    found = compared(rows)
+    assert found.scalers is None
+    assert found.algorithms.leaders == ["theirs"]
+    assert "The labels of theirs were computed elsewhere." in found.setting
+    two = compared([*rows, *(row | {"scaler": "none"} for row in ladder(7))])
+    assert set(two.scalers.summary["scaler"]) == {"none", "standard"}
+
+
+def alternating(datasets):
+    """a and b take turns to win, and c is always last."""
+    return [
+        run(f"d{at}", name, ari - at / 100 * (name == "c"))
+        for at in range(datasets)
+        for name, ari in zip("abc", (0.9, 0.8 + 0.2 * (at % 2), 0.5), strict=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        (ladder(8), "a ranks best by ARI over 8 datasets. The lead over every other algorithm is"),
+        (ladder(5), "That may be chance: a test needs at least 6 datasets."),
+        (ladder(6), "too few datasets to show a significant difference between any two of 3"),
+        (alternating(9), "The lead is significant over c, but may be chance over b."),
+        (alternating(8), "a and b tie for the best rank by ARI over 8 datasets."),
+        ([row for row in alternating(9) if row["algorithm"] != "c"], "lead is not significant"),
+        ([run("d", name, 1.0) for name in "ab"], "All 2 algorithms tie by ARI over 1 dataset."),
+    ],
+)
+def test_the_conclusion_claims_no_more_than_the_tests_show(rows, words):
+    assert words in compared(rows).conclusion
+
+
 def test_files_hold_every_format_and_do_not_depend_on_the_order_of_runs():
     rows = ladder(7, ["$a_1$ <b>", "dataset", "c&d"])
     files = compared(rows).files()
@@ -206,12 +214,14 @@ def test_files_hold_every_format_and_do_not_depend_on_the_order_of_runs():
     figures = ("critical_difference_algorithms", "quality_against_time")
     assert set(files) == {
         *(f"comparison.{end}" for end in ("txt", "csv", "json", "md", "tex")),
-        *(f"{name}.{end}" for name in figures for end in ("png", "svg")),
+        *(f"details.{end}" for end in ("txt", "md", "tex")),
+        "preview.tex",
+        *(f"{name}.{end}" for name in figures for end in ("pdf", "png", "svg")),
     }
     assert files[f"{figures[0]}.png"].startswith(b"\x89PNG")
     assert "$a_1$ <b>  1.00" in ElementTree.fromstring(files[f"{figures[0]}.svg"]).itertext()
-    assert rb"c\&d & 0.6400" in files["comparison.tex"]
-    assert b"<b>" not in files["comparison.md"]
+    assert rb"c\&d & 0.6400" in files["details.tex"]
+    assert b"<b>" not in files["comparison.md"] + files["details.md"]
 
 
 def test_one_untimed_contestant_has_no_pictures():

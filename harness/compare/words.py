@@ -1,0 +1,88 @@
+"""A comparison in sentences: what it found, and how it was made."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from clusterboard.harness.compare.contest import OUTSIDE, Contest
+from clusterboard.harness.compare.statistics import MIN_DATASETS
+from clusterboard.harness.compare.tables import Tables
+from clusterboard.harness.output.wording import counted
+
+_ACRONYMS = ("ari", "ami", "nmi", "nca", "dbcv", "disco")
+
+
+def metric_name(metric: str) -> str:
+    return metric.upper() if metric in _ACRONYMS else metric
+
+
+def conclusion(tables: Tables, by: str) -> str:
+    """Who leads, and whether the lead is more than chance, without a statistic."""
+    leaders, names = tables.leaders, list(tables.summary[tables.kind])
+    scope = f"by {metric_name(by)} over {counted(len(tables.datasets), 'dataset')}"
+    if len(names) == 1:
+        return f"{names[0]} is the only {tables.kind}, so there is nothing to compare."
+    if leaders == names:
+        return f"All {len(names)} {tables.kind}s tie {scope}."
+    verb = "ranks best" if len(leaders) == 1 else "tie for the best rank"
+    lead = f"{_series(leaders)} {verb} {scope}."
+    if len(tables.datasets) < MIN_DATASETS:
+        return f"{lead} That may be chance: a test needs at least {MIN_DATASETS} datasets."
+    if not tables.decisive:
+        return (
+            f"{lead} That may be chance: these are too few datasets to show a significant "
+            f"difference between any two of {len(names)} {tables.kind}s."
+        )
+    behind = [name for name in names if name not in leaders + tables.rivals]
+    if not behind:
+        return f"{lead} The lead is not significant: it may be chance."
+    if not tables.rivals:
+        return f"{lead} The lead over every other {tables.kind} is significant."
+    return (
+        f"{lead} The lead is significant over {_series(behind)}, "
+        f"but may be chance over {_series(tables.rivals)}."
+    )
+
+
+def setting(contest: Contest, by: str, direction: int, objectives: Sequence[str]) -> str:
+    """What a table's numbers are, how their runs were chosen, and from how many."""
+    fewest, most = int(contest.seeds.min()), int(contest.seeds.max())
+    better = "higher" if direction > 0 else "lower"
+    seeds = f"mean ± sd over {_span(fewest, most)} seeds" if most > 1 else "one seed"
+    sentences = [f"{metric_name(by)} ({better} is better), {seeds}."]
+    fitted = contest.runs[contest.runs["scaler"] != OUTSIDE]
+    if len(fitted):
+        scalers = sorted(set(fitted["scaler"]))
+        tracks = contest.choices["track"]
+        blind = "without the labels, " * bool((tracks == "label-free").all())
+        sentences += [
+            f"Each algorithm's {'parameters' if len(scalers) == 1 else 'scaler and parameters'} "
+            f"were chosen {blind}by {_series([metric_name(name) for name in objectives], 'or')} "
+            f"(scaler{'s' * (len(scalers) > 1)}: {', '.join(scalers)}).",
+            _budget(fitted),
+        ]
+    if outside := sorted(set(contest.names) - set(fitted["contestant"])):
+        sentences.append(f"The labels of {_series(outside)} were computed elsewhere.")
+    return " ".join(sentences)
+
+
+def _budget(runs: pd.DataFrame) -> str:
+    """From the runs that were made, which a small space or a time limit can leave short."""
+    sizes = runs.groupby(["contestant", "dataset", "scaler", "seed"]).size()
+    spans = sizes.groupby("contestant").agg(["max", "min"])
+    groups = [
+        (_span(fewest, most) + (" run" if most == 1 else " runs"), list(own.index))
+        for (most, fewest), own in spans.groupby(["max", "min"])
+    ]
+    if len(groups) == 1:
+        return f"Every algorithm had {groups[0][0]} for each dataset, scaler and seed."
+    shares = "; ".join(f"{size} for {_series(names)}" for size, names in reversed(groups))
+    return f"The budget for each dataset, scaler and seed was {shares}."
+
+
+def _span(fewest: int, most: int) -> str:
+    return f"{most}" if fewest == most else f"{fewest} to {most}"
+
+
+def _series(names: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
