@@ -17,9 +17,6 @@ Status = Literal["ok", "failed", "timeout", "skipped"]
 TRACKS = ("label-free", "reference-k", "label-tuned")
 """How far the labels steered a run, from not at all to the most."""
 
-FEW_ROWS = 5
-"""The centre of a cluster with fewer rows tells too much about them to be passed on."""
-
 FIT_FILE = "fit.npz"
 PLOT_FILES = ("pca.png", "silhouette.png")
 

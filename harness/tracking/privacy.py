@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from clusterboard.harness.records import FEW_ROWS, FIT_FILE, Fit, Outcome, pack_fit, unpack_fit
+from clusterboard.harness.data.disclosure import FEW_ROWS
+from clusterboard.harness.records import FIT_FILE, Fit, Outcome, pack_fit, unpack_fit
 
 _ARRAY = re.compile(r"\[[\[\s]*-?\d[-+\d\s.,eE\[\]]*\.[-+\d\s.,eE\[\]]*\]?")
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from clusterboard.harness.data.disclosure import FEW_ROWS, anonymous
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.spreadsheet import to_csv_text
-from clusterboard.harness.records import FEW_ROWS
 from clusterboard.harness.tracking.encoding import BEST
 from clusterboard.harness.tracking.experiment import Experiment
 from clusterboard.harness.tracking.views import save_views
@@ -27,7 +27,9 @@ def _extras(standings: Standings, run_id: str) -> dict[str, bytes]:
     means = pd.DataFrame(dataset.X, copy=False).groupby(fit.labels).mean().loc[0:]
     means.loc[sizes < FEW_ROWS] = np.nan
     tables = {
-        "clusters.csv": pd.concat([clusters, means.set_axis(dataset.features, axis=1)], axis=1)
+        "clusters.csv": pd.concat(
+            [clusters, means.set_axis(anonymous(dataset).features, axis=1)], axis=1
+        )
     }
     if len(fit.labels) <= _CSV_ROWS:
         rows = {"row": np.flatnonzero(dataset.kept) + 1, "cluster": fit.labels}
