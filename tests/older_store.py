@@ -15,10 +15,8 @@ def make_older_store(uri):
     config = Config()
     config.set_main_option("script_location", str(Path(mlflow.store.db_migrations.__file__).parent))
     config.set_main_option("sqlalchemy.url", uri)
-    with create_engine(uri, poolclass=NullPool).begin() as connection:
-        Base.metadata.create_all(connection)
-        config.attributes["connection"] = connection
-        command.upgrade(config, REVISION)
+    Base.metadata.create_all(create_engine(uri, poolclass=NullPool))
+    command.upgrade(config, REVISION)
 
 
 def schema(uri):

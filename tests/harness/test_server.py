@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,7 @@ import psycopg2
 import pytest
 from sklearn.datasets import load_iris
 
+from tests.older_store import make_older_store, schema
 from tests.processes import (
     FINISHED,
     HOST,
@@ -49,6 +51,8 @@ def postgres():
             shutil.chown(folder, "postgres")
         create = [programs, "-D", "data", "-U", "team", "-A", "trust", "-E", "UTF8", "--no-sync"]
         subprocess.run(create, cwd=folder, check=True, capture_output=True, **user)
+        rules = Path(folder, "data/pg_hba.conf")
+        rules.write_text(f"host all guest {HOST}/32 password\n{rules.read_text()}")
         port = free_port()
         command = [programs.with_name("postgres"), "-D", "data", "-h", HOST, "-p", port, "-k", ""]
         with Started(command, folder, **user) as database:
@@ -198,3 +202,66 @@ def test_what_stays_unreachable_ends_in_one_message_within_a_minute(project, sta
     assert all("stayed unreachable" in output for output in outputs[:3])
     assert "No Dask scheduler answers" in outputs[3]
     assert list(project.iterdir()) == []
+
+
+def new_database(postgres, name):
+    with closing(psycopg2.connect(postgres)) as database:
+        database.autocommit = True
+        database.cursor().execute(f"CREATE DATABASE {name}")
+    return f"{postgres.replace(':', '+psycopg2:', 1).rpartition('/')[0]}/{name}"
+
+
+def test_reading_neither_migrates_nor_creates_a_schema(postgres, cli):
+    older, empty = new_database(postgres, "older"), new_database(postgres, "empty")
+    make_older_store(older)
+    before = schema(older)
+    for command in (["leaderboard"], SMALL):
+        assert "mlflow db upgrade" in cli(*command, "--tracking-uri", older).err
+    assert "no experiment" in cli("leaderboard", "--tracking-uri", empty).err
+    assert (schema(older), schema(empty)[0]) == (before, {})
+
+    assert cli(*SMALL, "--tracking-uri", empty).code == 0
+    assert cli("delete", "iris", "--yes", "--tracking-uri", empty).code == 0
+    assert "no experiment" in cli("leaderboard", "--tracking-uri", empty).err
+    assert [file for file in Path("mlruns").rglob("*") if file.is_file()] == []
+
+
+def test_a_permanent_error_is_not_waited_for(postgres, project, cli):
+    certificate = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=team"]
+    subprocess.run(
+        [*certificate, "-keyout", "key", "-out", "cert"], check=True, capture_output=True
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain("cert", "key")
+    database = postgres.replace(":", "+psycopg2:", 1)
+    with ThreadingHTTPServer((HOST, 0), BaseHTTPRequestHandler) as untrusted:
+        untrusted.socket = tls.wrap_socket(untrusted.socket, server_side=True)
+        threading.Thread(target=untrusted.serve_forever, daemon=True).start()
+        causes = {
+            database.replace("team@", "guest:hunter2@"): "password authentication failed",
+            f"{database}_gone": '"postgres_gone" does not exist',
+            f"https://{HOST}:{untrusted.server_port}": "self-signed certificate",
+            f"http://{HOST}:port": "port",
+        }
+        told = {cause: cli("leaderboard", "--tracking-uri", uri) for uri, cause in causes.items()}
+        untrusted.shutdown()
+    told["needs certificates"] = cli(*SMALL, f"scheduler=tls://{HOST}:{free_port()}")
+    for cause, refused in told.items():
+        assert (refused.code, refused.err.count("\n")) == (2, 1), refused.err
+        assert cause in refused.err
+        assert "hunter2" not in refused.err
+
+
+def test_a_served_local_store_works_both_ways(swept, start, cli):
+    Path("new.csv").write_text(load_iris(as_frame=True).data.add(0.01).to_csv(index=False))
+    expected, port = cli("predict", "new.csv"), free_port()
+    address = f"http://{HOST}:{port}"
+    served = start("ui", "--no-browser", "--port", port)
+    served.reaches(lambda: fetch(f"{address}/health"))
+    assert (expected.code, expected.out) == (
+        0,
+        cli("predict", "new.csv", "--tracking-uri", address).out,
+    )
+    assert cli(*SMALL, "--name", "served", "--tracking-uri", address).code == 0
+    refused = cli("predict", "new.csv", "--name", "served")
+    assert (refused.code, "made through an MLflow server" in refused.err) == (2, True)
