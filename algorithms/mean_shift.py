@@ -15,7 +15,7 @@ from clusterboard.algorithms.requirements import (
     require_above,
     require_choice,
 )
-from clusterboard.geometry.arrays import Ints
+from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.neighbours import nearest_rows
 from clusterboard.geometry.space import Space
 
@@ -28,7 +28,8 @@ class MeanShift(Clusterer):
     The kernel's covariance is `bandwidth_scale` times the plug-in bandwidth. A group with at most
     1% of the rows joins the group with the nearest mode. With `absorb="mode"` the union keeps the
     absorbing group's mode, and the order of the rows makes no difference. With "ks" it keeps the
-    mode of the group that comes first in the data, which reproduces R.
+    mode of the group that comes first in the data, which reproduces R. Except with "ks", a row that
+    has come within a quarter of the kernel's width of a higher one follows it to its mode.
 
     Collinear data is clustered on its principal components, and data with more than 16 dimensions
     or too few rows for its dimensions on the leading five. Time grows as n² and memory as n.
@@ -47,7 +48,7 @@ class MeanShift(Clusterer):
     def _fit(self, space: Space) -> None:
         _, places, counts = space.shared(distinct_rows)
         self._plugin = plugin = space.shared(space_bandwidth)
-        width = math.sqrt(self.bandwidth_scale)
+        self._scale, width = float(self.bandwidth_scale), math.sqrt(self.bandwidth_scale)
         tolerance, reach = 0.001 * plugin.ranges.min(), 0 if self.absorb == "ks" else _REACH
         ends, heights, self.n_iter_, self.converged_ = climb(
             plugin.whitened / width, counts, plugin.root * width, tolerance, reach
@@ -62,8 +63,12 @@ class MeanShift(Clusterer):
         self._distinct_labels: Ints = clusters[groups]
         self.labels_ = self._distinct_labels[places]
         self.cluster_centers_ = modes[kept] @ plugin.components.axes.T + plugin.components.origin
-        self.bandwidth_ = self.bandwidth_scale * plugin.matrix()
         self.n_components_ = len(plugin.root)
+
+    @property
+    def bandwidth_(self) -> Floats:
+        """The kernel's (d, d) covariance, which a wide table cannot afford unasked."""
+        return self._scale * self._plugin.matrix()
 
     def predict(self, X: ArrayLike) -> Ints:
         """The cluster of the nearest fitted row, in the kernel's metric."""

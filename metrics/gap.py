@@ -40,7 +40,7 @@ def _undefined(reason: str) -> Outcomes:
 
 
 def _box(space: Space) -> Floats:
-    sides: Floats = np.ptp(space.shared(principal_components).scores(space.X), axis=0)
+    sides: Floats = np.ptp(space.shared(principal_components, None).scores(space.X), axis=0)
     return sides
 
 

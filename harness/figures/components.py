@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from clusterboard.geometry.arrays import Floats
+from clusterboard.geometry.components import LEADING
 from clusterboard.geometry.sampling import sample_rows
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
@@ -44,11 +45,11 @@ def scree(dataset: Dataset, space: Space) -> Drawing | None:
     sheet.whole_ticks(axes, "x")
     sheet.name_axes(axes, "Principal component", "Variance (%)")
     key.draw(axes, [{"color": ACCENT}, {"color": DISTINCT[1], "marker": "o"}])
-    needed = min(int(np.searchsorted(shares.cumsum(), 0.9)) + 1, len(shares))
-    return Drawing(
-        figure,
-        f"In the scoring space, reaching 90% of the variance takes {counted(needed, 'component')}.",
-    )
+    short = int(np.searchsorted(shares.cumsum(), 0.9))
+    needed = counted(min(short + 1, len(shares)), "component")
+    if short == LEADING:
+        needed = f"more than {needed}"
+    return Drawing(figure, f"In the scoring space, reaching 90% of the variance takes {needed}.")
 
 
 def component_views(dataset: Dataset, space: Space) -> Drawing | None:

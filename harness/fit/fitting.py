@@ -21,6 +21,8 @@ from clusterboard.harness.fit.assignment import CENTRE_RULES, nearest_centres
 from clusterboard.harness.fit.workbench import Workbench
 from clusterboard.harness.records import Fit
 
+_MARKED_COLUMNS = 500
+
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
@@ -124,9 +126,12 @@ def _nearest_sampled(space: Space, size: int) -> NDArray[np.int32]:
 def _landmarks(
     bench: Workbench, scaler: Component, pca: int | None, centres: Floats
 ) -> Floats | None:
-    """Centres in the scoring space, by the linear map between the spaces (exact if affine)."""
+    """Centres in the scoring space, by the linear map between the spaces (exact if affine).
+
+    A wide table has none: the map would grow with the square of its columns.
+    """
     space = bench.space(scaler, pca)
-    if centres.shape[1:] != space.X.shape[1:]:
+    if centres.shape[1:] != space.X.shape[1:] or bench.dataset.X.shape[1] > _MARKED_COLUMNS:
         return None
     if space is bench.scoring_space:
         return centres

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from clusterboard.geometry.arrays import Floats
-from clusterboard.geometry.components import on_components, principal_components
+from clusterboard.geometry.components import component_scores, on_components
 from clusterboard.geometry.globe import Globe, chord
 from clusterboard.geometry.space import Space
 from clusterboard.harness.config.settings import Component, Scoring
@@ -31,9 +31,9 @@ class Workbench:
         """Other rows with the dataset's columns, through the same scaler and projection."""
         scaling = self._scaling(scaler)
         rows = scaling.transform(X)
-        if self.space(scaler, pca) is scaling.space:
+        if not pca or self.space(scaler, pca) is scaling.space:
             return rows
-        return scaling.space.shared(principal_components).scores(rows, pca)
+        return component_scores(scaling.space, rows, pca)
 
     def arguments(self, params: Mapping[str, Any], scaler: Component) -> dict[str, Any]:
         """A run's parameters for its estimator: kilometres on the globe become chords."""

@@ -59,7 +59,7 @@ def sketch(space: Space) -> Sketch:
     order = np.lexsort(columns.T[::-1])
     rows, columns = rows[order], columns[order]
     reduced = columns.shape[1] > DIMENSIONS
-    leading = columns @ principal_axes(columns)[0][:, :DIMENSIONS] if reduced else columns
+    leading = columns @ principal_axes(columns, DIMENSIONS)[0] if reduced else columns
     points = Space(_normalised(leading))
     near = points.shared(nearest_neighbours, min(_NEIGHBOURS + 1, len(rows)))
     others = np.array(near.indices[:, 1:], dtype=np.int64, order="C")
