@@ -48,6 +48,16 @@ def plan(ks=(2, 3, 4), radii=(0.01, 0.5, 0.8), scales=(2.0, 30.0), k=3):
 
 
 def sweep(dataset, configurations, objectives=("score",)):
+    return ranked(dataset, configurations, objectives).findings(dataset.name)
+
+
+def judged(standings, **changes):
+    """With other fields in each dataset's verdict, such as `trust` and `choice`."""
+    verdicts = {name: replace(v, **changes) for name, v in standings.summary.verdicts.items()}
+    return replace(standings, summary=replace(standings.summary, verdicts=verdicts))
+
+
+def ranked(dataset, configurations, objectives=("score",)):
     """All but k-means count as tuned."""
     names = ",".join(dict.fromkeys(name for name, _ in configurations))
     settings = resolve(Request(overrides=[f"algorithm={names}", "scaler=standard"]))
@@ -63,4 +73,4 @@ def sweep(dataset, configurations, objectives=("score",)):
     rules = Rules(objectives, settings.limits, settings.scoring.measures())
     verdicts = {dataset.name: Verdict("footing", dataset.digest, "", {})}
     summary = Summary(rules, "standard", False, [], verdicts, [])
-    return rank("name", summary, records, ledger, [dataset]).findings(dataset.name)
+    return rank("name", summary, records, ledger, [dataset])

@@ -1,7 +1,7 @@
 """What a sweep found on one dataset: the input of the figures and the report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -22,10 +22,12 @@ class Findings:
     leaderboard: pd.DataFrame
     """As leaderboard.csv. The first row is the winner if it has a rank."""
     fits: Mapping[str, Fit]
-    """By `run_id`, for the leaderboard's entries."""
+    """By `run_id`, for the leaderboard's entries and the answer."""
     plots: Mapping[str, Mapping[str, bytes]]
     """By `run_id`, then by file name: the entries' stored PNGs."""
-    trust: Trust = field(default_factory=lambda: Trust())
+    trust: Trust
+    answer: str | None
+    """The `run_id` of the user's pick, else of the winner."""
 
     @property
     def objectives(self) -> tuple[str, ...]:

@@ -111,10 +111,11 @@ class Standings:
                 raise UserError(f"{what} is not the data that was clustered. Give the same file.")
         return replace(self, tables=tables)
 
-    def findings(self, dataset: str, every_entry: bool = True) -> Findings:
-        """What the figures and the report need: the fits of every entry, or of the first only."""
+    def findings(self, dataset: str) -> Findings:
+        """What the figures need."""
         board = self.board[self.board["dataset"] == dataset].reset_index(drop=True)
-        shown = list(board.loc[board["status"] == "ok", "run_id"])[: None if every_entry else 1]
+        answer = record.run_id if (record := self.answer(dataset)) else None
+        shown = [*board.loc[board["status"] == "ok", "run_id"], *([answer] if answer else [])]
         return Findings(
             self.table(dataset),
             self.summary.scoring_scaler,
@@ -124,6 +125,7 @@ class Standings:
             {run: self.fit(run) for run in shown},
             {run: {plot: self.ledger.file(run, plot) for plot in PLOT_FILES} for run in shown},
             self.summary.verdicts[dataset].trust,
+            answer,
         )
 
 

@@ -11,6 +11,12 @@ def listing(items: Iterable[str], most: int = 8) -> str:
     return ", ".join(every[:most]) + more
 
 
+def in_words(items: Iterable[str], last: str = "and") -> str:
+    """Such as "a, b and c"."""
+    *others, final = items
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
 def counted(count: int, noun: str) -> str:
     """Such as "1 row" and "2,240 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -56,8 +56,7 @@ class Reporter:
 
         name = standings.name
         sections = [
-            (standings.findings(dataset, dataset in self._pictures), self._finished(dataset))
-            for dataset in standings.datasets
+            (standings.findings(dataset), self._finished(dataset)) for dataset in standings.datasets
         ]
         return render_report(name, repeat_command(name), sections, _comparison(standings)).encode()
 
