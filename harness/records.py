@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.harness.config.conditions import branches
 from clusterboard.harness.config.hashing import digest
 from clusterboard.harness.config.settings import Algorithm, Axis, Component, Interval
 
@@ -50,7 +51,7 @@ class RunSpec:
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """A grid, or an Optuna study if any axis is an interval."""
+    """A grid, or an Optuna study if any axis is an interval or the grid exceeds the budget."""
 
     dataset: str
     footing: str
@@ -67,16 +68,30 @@ class Search:
     """The status and reason of a search that cannot start."""
     recipe: Mapping[str, Any] = field(default_factory=dict)
     seed: int = 0
+    budget: int | None = None
+    """The most runs, for a grid too. It takes the place of `trials`."""
+    draws: int = 0
+    """What the sampler adds to the seed."""
+
+    @property
+    def branches(self) -> list[dict[str, Axis]]:
+        """The space in parts, each with its active parameters only."""
+        return branches(self.axes, self.algorithm.conditions)
+
+    @property
+    def points(self) -> float:
+        """How many configurations the space holds."""
+        return sum(math.prod(map(_count, branch.values())) for branch in self.branches)
 
     @property
     def tuned(self) -> bool:
-        return any(isinstance(axis, Interval) for axis in self.axes.values())
+        axes = (axis for branch in self.branches for axis in branch.values())
+        return any(isinstance(a, Interval) for a in axes) or self.points > (self.budget or math.inf)
 
     @property
     def size(self) -> int:
         """How many runs it plans."""
-        points = math.prod(_count(axis) for axis in self.axes.values())
-        return int(min(points, self.trials) if self.tuned else points)
+        return int(min(self.points, self.budget or self.trials) if self.tuned else self.points)
 
     def spec(self, params: Mapping[str, Any], trial: int | None = None) -> RunSpec:
         """The run at one point of the space."""

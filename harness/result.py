@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -13,6 +13,9 @@ from clusterboard.harness.leaderboard.findings import Findings
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.plain import plain_table
 from clusterboard.harness.output.wording import counted
+
+if TYPE_CHECKING:
+    from optuna import Study
 
 
 class Result:
@@ -56,6 +59,21 @@ class Result:
             raise UserError(f"No entry has rank {rank}.")
         png = self._standings.ledger.file(rows["run_id"].iloc[0], f"{kind}.png")
         return Image.open(io.BytesIO(png))
+
+    def study(
+        self,
+        algorithm: str,
+        *,
+        dataset: str | None = None,
+        scaler: str | None = None,
+        seed: int | None = None,
+    ) -> "Study":
+        """One search as an Optuna study. Leave out what the algorithm has only one of."""
+        from clusterboard.harness.search.studies import stored_study
+
+        return stored_study(
+            self._standings, algorithm=algorithm, dataset=dataset, scaler=scaler, seed=seed
+        )
 
     def export_figures(
         self,

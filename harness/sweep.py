@@ -1,5 +1,6 @@
 """A sweep from start to end. Read `sweep` to follow a run from the command to the leaderboard."""
 
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -15,16 +16,16 @@ from clusterboard.harness.fit.tasks import Checked
 from clusterboard.harness.leaderboard.ledger import Ledger, MemoryLedger
 from clusterboard.harness.leaderboard.standings import Standings, rank
 from clusterboard.harness.leaderboard.summary import Rules, Summary, Verdict
-from clusterboard.harness.output.progress import Progress
 from clusterboard.harness.output.secrets import without_credentials
 from clusterboard.harness.output.terminal import note
 from clusterboard.harness.output.wording import listing
-from clusterboard.harness.records import Record, Search
+from clusterboard.harness.records import Search
 from clusterboard.harness.report import files
 from clusterboard.harness.report.drawing import Reporter
 from clusterboard.harness.report.provenance import provenance
-from clusterboard.harness.search.driver import Driver
 from clusterboard.harness.search.planning import make_plan, start_checks
+from clusterboard.harness.search.running import Runs, make_runs
+from clusterboard.harness.search.shortfalls import shortfalls
 from clusterboard.harness.trust.assessment import Assessment
 from clusterboard.harness.workers.executor import Executor
 
@@ -41,6 +42,8 @@ class Inputs:
     unreadable: list[str]
     checks: Future[Checked]
     """A worker is loading the scalers, algorithms and metrics."""
+    began: float
+    """When the clock of the time budget started."""
 
 
 def sweep(settings: Settings, executor: Executor) -> Standings:
@@ -57,8 +60,8 @@ def sweep(settings: Settings, executor: Executor) -> Standings:
             summaries.latest_summary(experiment),
         )
         _say_what_is_replaced(inputs, earlier)
-        records = _make_runs(settings, inputs, searches, executor, experiment)
-        ranked = _rank(settings, inputs, records, experiment)
+        runs = make_runs(settings, inputs.datasets, searches, executor, experiment, inputs.began)
+        ranked = _rank(settings, inputs, runs, experiment)
 
         # Workers test the leaders and draw the figures while this process writes to the store.
         assessment = Assessment(ranked, searches, earlier, settings, executor)
@@ -81,17 +84,18 @@ def sweep_in_memory(settings: Settings, executor: Executor) -> Standings:
     """The same runs, ranking and verdicts, with no store and no file."""
     inputs, ledger = read(settings, executor), MemoryLedger()
     searches = plan(settings, inputs, executor)
-    records = _make_runs(settings, inputs, searches, executor, ledger)
-    ranked = _rank(settings, inputs, records, ledger)
+    runs = make_runs(settings, inputs.datasets, searches, executor, ledger, inputs.began)
+    ranked = _rank(settings, inputs, runs, ledger)
     return Assessment(ranked, searches, None, settings, executor).result()
 
 
 def read(settings: Settings, executor: Executor) -> Inputs:
     """Read the data, while a worker checks the rest of the settings."""
-    checks = start_checks(settings, executor)
+    began, checks = time.monotonic(), start_checks(settings, executor)
     with _discreetly(settings):
         datasets, unreadable = load_datasets(settings.sources, settings.suite)
-    return Inputs(settings.name or _data_name(settings, datasets), datasets, unreadable, checks)
+    name = settings.name or _data_name(settings, datasets)
+    return Inputs(name, datasets, unreadable, checks, began)
 
 
 def plan(settings: Settings, inputs: Inputs, executor: Executor) -> list[Search]:
@@ -102,6 +106,8 @@ def plan(settings: Settings, inputs: Inputs, executor: Executor) -> list[Search]
         note("\n".join(summary_lines(dataset)[: None if len(inputs.datasets) <= _DESCRIBED else 1]))
     for problem in inputs.unreadable:
         note(f"Left out: {problem}")
+    for shortfall in shortfalls(searches):
+        note(shortfall)
     return searches
 
 
@@ -134,14 +140,8 @@ def _say_what_is_replaced(inputs: Inputs, earlier: Summary | None) -> None:
         )
 
 
-def _make_runs(
-    settings: Settings, inputs: Inputs, searches: list[Search], executor: Executor, ledger: Ledger
-) -> list[Record]:
-    with Progress(sum(search.size for search in searches)) as progress:
-        return Driver(settings, inputs.datasets, executor, ledger, progress.advance).run(searches)
-
-
-def _rank(settings: Settings, inputs: Inputs, records: list[Record], ledger: Ledger) -> Standings:
+def _rank(settings: Settings, inputs: Inputs, runs: Runs, ledger: Ledger) -> Standings:
+    records = runs.records
     footings = {record.spec.dataset: record.spec.footing for record in records}
     summary = Summary(
         Rules(settings.objectives, settings.limits, settings.scoring.measures()),
@@ -155,5 +155,10 @@ def _rank(settings: Settings, inputs: Inputs, records: list[Record], ledger: Led
             for d in inputs.datasets
         },
         inputs.unreadable,
+        trials=settings.trials,
+        budget=settings.budget,
+        time_budget=settings.time_budget,
+        unfinished=runs.unfinished,
+        intervals=runs.intervals,
     )
     return rank(inputs.name, summary, records, ledger, inputs.datasets)

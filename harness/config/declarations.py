@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from clusterboard.harness.config.compose import Tree
+from clusterboard.harness.config.conditions import read_conditions
 from clusterboard.harness.config.grammar import to_axis
 from clusterboard.harness.config.plugins import Target, find_target
 from clusterboard.harness.config.reading import ReadOptions
@@ -78,7 +79,9 @@ def algorithm(section: Section) -> Algorithm:
             raise unknown(f"key of {name}", next(iter(extra)), ("_labels_", "_noise_"))
         file = str(section.project / str(values["_labels_"]))
         return Algorithm(name, None, {}, labels=file, noise=str(values.get("_noise_", -1)))
-    public, private = section.arguments("_k_", "_assign_", "_batch_", "_revision_", "max_rows")
+    public, private = section.arguments(
+        "_k_", "_assign_", "_batch_", "_revision_", "_when_", "max_rows"
+    )
     k_name = str(values.get("_k_", "n_clusters"))
     axes = {
         "k" if key == k_name else key: to_axis(f"{name}.{key}", value)
@@ -98,6 +101,7 @@ def algorithm(section: Section) -> Algorithm:
         whole_or_none(f"{name}.max_rows", values.get("max_rows"), least=2),
         whole(f"{name}._batch_", values.get("_batch_", Algorithm.batch), 1),
         whole(f"{name}._revision_", values.get("_revision_", 1), 1),
+        conditions=read_conditions(name, values.get("_when_") or {}, axes, k_name),
     )
 
 

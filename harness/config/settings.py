@@ -30,6 +30,8 @@ class Interval:
 
 Axis = tuple[Any, ...] | Interval
 """The values of one parameter: a grid axis or an interval."""
+Conditions = Mapping[str, Mapping[str, tuple[Any, ...]]]
+"""For a conditional parameter: the values that each of some others must be among."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class Algorithm:
     labels: str | None = None
     """For labels computed elsewhere: the file, in which `{dataset}` stands for the name."""
     noise: str = "-1"
+    conditions: Conditions = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -153,6 +156,8 @@ class Settings:
     config: str
     scheduler: str | None = field(repr=False)
     tracking_uri: str | None = field(repr=False)
+    budget: int | None = None
+    time_budget: float | None = None
 
     @property
     def parts(self) -> list[Algorithm | Component]:

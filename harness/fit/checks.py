@@ -1,11 +1,12 @@
 """The checks that need the estimators themselves, and so run in a worker."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from clusterboard.algorithms.base import Clusterer
+from clusterboard.harness.config.conditions import branches
 from clusterboard.harness.config.hashing import digest
 from clusterboard.harness.config.plugins import check_names
 from clusterboard.harness.config.settings import Algorithm, Axis, Component, Interval
@@ -39,12 +40,21 @@ def _complete(algorithm: Algorithm, k: Axis) -> Algorithm:
     check_names(algorithm.name, make, [*axes, *algorithm.private], also)
     if takes_k:
         axes.setdefault("k", k)
+    for branch in branches(axes, algorithm.conditions):
+        _check_branch(algorithm, branch)
+    return replace(algorithm, axes=axes)
+
+
+def _check_branch(algorithm: Algorithm, axes: Mapping[str, Axis]) -> None:
+    """Each value beside the first of the others. k is the largest, or 2 if it is derived later."""
     samples = {
         name: [axis.low, axis.high] if isinstance(axis, Interval) else list(axis[:1000])
         for name, axis in axes.items()
         if name not in DERIVED or axis not in (("auto",), ("reference",))
     }
-    first = {name: values[0] for name, values in samples.items()} | ({"k": 2} if takes_k else {})
+    first = {name: values[0] for name, values in samples.items()}
+    if "k" in axes:
+        first["k"] = max(samples.get("k", [2]))
     derived = axes.keys() - first.keys()
     for params in [first, *(first | {n: v} for n, values in samples.items() for v in values)]:
         try:
@@ -52,7 +62,6 @@ def _complete(algorithm: Algorithm, k: Axis) -> Algorithm:
         except (TypeError, ValueError) as error:
             if not (derived and isinstance(error, TypeError)):  # It may lack what is derived later.
                 raise UserError(f"{algorithm.name}: {error}") from error
-    return replace(algorithm, axes=axes)
 
 
 def _check_values(estimator: Any) -> None:

@@ -72,6 +72,13 @@ class Summary:
     """Each planned run's key, track and trial number."""
     verdicts: Mapping[str, Verdict]
     unreadable: Sequence[str]
+    trials: int | None = None
+    budget: int | None = None
+    time_budget: float | None = None
+    unfinished: int = 0
+    """How many searches the time budget cut short."""
+    intervals: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
+    """Those that were searched, by dataset, algorithm, scaler and parameter."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 
 @dataclass(eq=False)
-class _Batch:
+class Batch:
+    """Runs of one search that may be made together."""
+
     search: Search
     specs: list[RunSpec]
     records: list[Record]
@@ -46,33 +48,41 @@ class Driver:
         self._advance = advance
         self._private = settings.private_values
         self._stored = ledger.reusable(settings.retry, settings.timeout)
-        self._ready: deque[_Batch] = deque()
-        self._running: dict[Future[list[Outcome]], tuple[_Batch, list[RunSpec]]] = {}
-        self._finished: deque[tuple[_Batch, RunSpec, Outcome]] = deque()
+        self._ready: deque[Batch] = deque()
+        self._running: dict[Future[list[Outcome]], tuple[Batch, list[RunSpec]]] = {}
+        self._finished: deque[tuple[Batch, RunSpec, Outcome]] = deque()
+        self.unfinished = 0
+        """How many searches were left with runs to make."""
 
     def run(self, plan: list[Search]) -> list[Record]:
         """The record of every planned run, in an order that depends on the plan alone."""
-        found: list[list[Record]] = [[] for _ in plan]
-        batches = (b for pair in zip(plan, found, strict=True) for b in self._batches(*pair))
-        while self._fill(batches) or self._finished:
+        found: dict[Search, list[Record]] = {search: [] for search in plan}
+        self._run(found)
+        return [record for records in found.values() for record in sorted(records, key=_position)]
+
+    def _run(self, found: dict[Search, list[Record]]) -> None:
+        batches = (batch for pair in found.items() for batch in self._batches(*pair))
+        self._drain(lambda: self._fill(batches))
+
+    def _drain(self, fill: Callable[[], bool]) -> None:
+        while fill() or self._finished:
             waiting = None if not self._finished else 0
             for future in wait(self._running, waiting, FIRST_COMPLETED).done:
                 self._collect(future)
             if self._finished:
                 self._log(*self._finished.popleft())
-        return [record for records in found for record in sorted(records, key=_position)]
 
-    def _batches(self, search: Search, records: list[Record]) -> Iterator[_Batch]:
+    def _batches(self, search: Search, records: list[Record]) -> Iterator[Batch]:
         if search.tuned:
             from clusterboard.harness.search.tuning import Tuning
 
             tuning = Tuning(search, self._settings)
-            yield _Batch(search, tuning.ask(), records, tuning)
+            yield Batch(search, tuning.ask(), records, tuning)
         else:
             rows = len(self._datasets[search.dataset].X)
-            yield from (_Batch(search, specs, records) for specs in grid_batches(search, rows))
+            yield from (Batch(search, specs, records) for specs in grid_batches(search, rows))
 
-    def _fill(self, batches: Iterator[_Batch]) -> bool:
+    def _fill(self, batches: Iterator[Batch]) -> bool:
         """Start batches until the window is full. Returns whether any task is running."""
         window = 4 * self._executor.slots() + 4
         while len(self._running) + len(self._finished) // 8 < window:
@@ -82,7 +92,7 @@ class Driver:
             self._start(batch)
         return bool(self._running)
 
-    def _start(self, batch: _Batch) -> None:
+    def _start(self, batch: Batch) -> None:
         missing = [spec for spec in batch.specs if spec.key not in self._stored]
         for spec in batch.specs:
             if record := self._stored.get(spec.key):
@@ -94,11 +104,17 @@ class Driver:
         elif missing:
             self._submit(batch, missing)
 
-    def _submit(self, batch: _Batch, specs: list[RunSpec]) -> None:
+    def _submit(self, batch: Batch, specs: list[RunSpec]) -> None:
         # A whole batch gets one run's time, so that no run can overstay behind quicker ones.
+        self._send(batch, specs, self._settings.timeout)
+
+    def _send(
+        self, batch: Batch, specs: list[RunSpec], seconds: float | None
+    ) -> Future[list[Outcome]]:
         call = call_on(self._datasets[batch.search.dataset], tasks.run_batch, batch.search, specs)
-        future = self._executor.submit(call.within(self._settings.timeout, self._settings.targets))
+        future = self._executor.submit(call.within(seconds, self._settings.targets))
         self._running[future] = batch, specs
+        return future
 
     def _collect(self, future: Future[list[Outcome]]) -> None:
         batch, specs = self._running.pop(future)
@@ -111,7 +127,7 @@ class Driver:
                 for spec in specs:
                     self._submit(batch, [spec])
 
-    def _arrive(self, batch: _Batch, specs: list[RunSpec], outcomes: list[Outcome]) -> None:
+    def _arrive(self, batch: Batch, specs: list[RunSpec], outcomes: list[Outcome]) -> None:
         for spec, outcome in zip(specs, outcomes, strict=True):
             missing = {name: self._storable(reason) for name, reason in outcome.missing.items()}
             cleaned = replace(outcome, reason=self._storable(outcome.reason), missing=missing)
@@ -121,15 +137,15 @@ class Driver:
     def _storable(self, reason: str) -> str:
         return printable(" ".join(without_credentials(reason, self._private).split()))[:1000]
 
-    def _learn(self, batch: _Batch, spec: RunSpec, outcome: Outcome) -> None:
+    def _learn(self, batch: Batch, spec: RunSpec, outcome: Outcome) -> None:
         if batch.tuning:
             batch.outcomes[spec.key] = outcome
             if len(batch.outcomes) == len(batch.specs):
                 batch.tuning.tell(batch.outcomes)
                 if specs := batch.tuning.ask():
-                    self._ready.append(_Batch(batch.search, specs, batch.records, batch.tuning))
+                    self._ready.append(Batch(batch.search, specs, batch.records, batch.tuning))
 
-    def _log(self, batch: _Batch, spec: RunSpec, outcome: Outcome) -> None:
+    def _log(self, batch: Batch, spec: RunSpec, outcome: Outcome) -> None:
         dataset = self._datasets[spec.dataset]
         batch.records.append(self._ledger.log(spec, outcome, dataset, self._settings.timeout))
         self._advance(True)

@@ -1,0 +1,57 @@
+"""Making a plan's runs, with or without a time budget."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from clusterboard.harness.config.settings import Interval, Settings
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.leaderboard.ledger import Ledger
+from clusterboard.harness.output.progress import Progress
+from clusterboard.harness.output.terminal import note
+from clusterboard.harness.records import Record, Search
+from clusterboard.harness.search.driver import Driver
+from clusterboard.harness.search.timed import TimedDriver
+from clusterboard.harness.workers.executor import Executor
+
+_FOR_RUNS = 0.8
+"""The share of a time budget after which no run goes on. Checks and the report get the rest."""
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The records, and what `Summary` keeps of the searches behind them."""
+
+    records: list[Record]
+    unfinished: int
+    intervals: dict[str, dict[str, dict[str, Any]]]
+
+
+def make_runs(
+    settings: Settings,
+    datasets: list[Dataset],
+    searches: list[Search],
+    executor: Executor,
+    ledger: Ledger,
+    began: float,
+) -> Runs:
+    """`began` is the sweep's start on the monotonic clock."""
+    with Progress(sum(search.size for search in searches)) as progress:
+        parts = settings, datasets, executor, ledger, progress.advance
+        seconds = settings.time_budget
+        driver = TimedDriver(*parts, began + _FOR_RUNS * seconds) if seconds else Driver(*parts)
+        records = driver.run(searches)
+    if driver.unfinished:
+        note(
+            f"time_budget={seconds:g} ran out with {driver.unfinished} of {len(searches)} searches "
+            "unfinished. The finished runs are ranked, and the same command continues."
+        )
+    return Runs(records, driver.unfinished, _intervals(searches))
+
+
+def _intervals(searches: list[Search]) -> dict[str, dict[str, dict[str, Any]]]:
+    found: dict[str, dict[str, dict[str, Any]]] = {}
+    for search in searches:
+        if own := {n: asdict(a) for n, a in search.axes.items() if isinstance(a, Interval)}:
+            by_scaler = found.setdefault(search.dataset, {}).setdefault(search.algorithm.name, {})
+            by_scaler[search.scaler.name] = own
+    return found
