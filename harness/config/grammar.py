@@ -5,11 +5,12 @@ import re
 from itertools import islice
 from typing import Any
 
-from clusterboard.harness.config.settings import MAX_RUNS, Axis, Interval
-from clusterboard.harness.errors import UserError
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, IntervalSweep, Override
 from hydra.errors import HydraException
+
+from clusterboard.harness.config.settings import MAX_RUNS, Axis, Interval
+from clusterboard.harness.errors import UserError
 
 _SWEEP = re.compile(r"\s*(range|interval|choice|tag|int|float|sort)\s*\(")
 

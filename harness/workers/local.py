@@ -7,6 +7,7 @@ from joblib import cpu_count
 
 from clusterboard.harness.config.settings import Scoring
 from clusterboard.harness.workers.executor import Call, Value
+from clusterboard.harness.workers.memory import free_bytes, workers_within
 from clusterboard.harness.workers.process import Process
 
 MOST_BY_DEFAULT = 8
@@ -18,12 +19,13 @@ class LocalExecutor:
     """Splits the cores that we may use among worker processes.
 
     A run on a small table takes no longer to make than to log, so by default the main process
-    keeps a core. That core gets its worker with the first table that is not small.
+    keeps a core. That core gets its worker with the first table that is not small. There are fewer
+    by default where the free memory would not hold them all, each with its copies of a table.
     """
 
     def __init__(self, workers: int | None, scoring: Scoring) -> None:
-        cores = cpu_count()
-        self._count = workers or min(cores, MOST_BY_DEFAULT)
+        cores, self._chosen, self._free = cpu_count(), workers, free_bytes()
+        self._count = workers or min(cores, MOST_BY_DEFAULT, workers_within(self._free))
         self._arguments = scoring, max(1, cores // self._count)
         self._processes: list[Process] = []
         self._idle: LifoQueue[Process] = LifoQueue()
@@ -32,11 +34,12 @@ class LocalExecutor:
 
     def submit(self, call: Call[Value]) -> Future[Value]:
         if call.dataset and (len(X := call.dataset.X) > _SMALL_ROWS or X.size > _SMALL_CELLS):
+            self._count = self._chosen or min(self._count, workers_within(self._free, X.nbytes))
             self._start(self._count)
         return self._threads.submit(self._run, call)
 
     def slots(self) -> int:
-        return len(self._processes)
+        return min(len(self._processes), self._count)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -51,6 +54,9 @@ class LocalExecutor:
 
     def _run(self, call: Call[Value]) -> Value:
         process = self._idle.get()
+        while self._processes.index(process) >= self._count:
+            process.close()
+            process = self._idle.get()
         try:
             return process.run(call)
         finally:
