@@ -53,7 +53,7 @@ class LatentClasses(Clusterer):
 
     The best of `n_init` k-means++ starts is carried on to convergence. A fit sets `labels_`,
     `memberships_` (n, k), `cluster_centers_` (k, d), `weights_`, `log_likelihood_`, `n_iter_` and
-    `converged_`.
+    `converged_`. The most probable class of a row x is the highest of `coef_ @ x + intercept_`.
     """
 
     def __init__(
@@ -92,6 +92,9 @@ class LatentClasses(Clusterer):
         self.memberships_ = posteriors.T.copy()
         self.labels_ = self.memberships_.argmax(axis=1)
         self.weights_ = best.classes.weights
+        slopes, constants = _log_densities(best.classes)
+        self.coef_, shifts = self._variables.on_columns(slopes, space.X.shape[1])
+        self.intercept_ = constants + shifts
         self.log_likelihood_ = likelihood - n * float(np.log(self._variables.deviations).sum())
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -121,8 +124,8 @@ def _encoded(space: Space) -> tuple[Variables, Space]:
     return variables, Space(variables.encode(space.X))
 
 
-def _posteriors(rows: Floats, classes: _Classes) -> tuple[Floats, float]:
-    """The (k, n) probabilities of the classes, and the log likelihood.
+def _log_densities(classes: _Classes) -> tuple[Floats, Floats]:
+    """Each class's joint log density, as slopes on the encoded rows and a constant.
 
     The squares of the numbers weigh the same in every class, so the rest is linear in the rows.
     They enter by their mean, which makes the likelihood right only for the fitted rows.
@@ -130,8 +133,15 @@ def _posteriors(rows: Floats, classes: _Classes) -> tuple[Floats, float]:
     weights, means, variances = classes
     shares, centres = np.hsplit(means, [means.shape[1] - len(variances)])
     shared = (np.log(2 * math.pi * variances) + 1 / variances).sum()
-    table = np.hstack([np.log(shares), centres / variances]) @ rows.T
-    table += (np.log(weights) - (shared + centres**2 @ (1 / variances)) / 2)[:, None]
+    slopes = np.hstack([np.log(shares), centres / variances])
+    return slopes, np.log(weights) - (shared + centres**2 @ (1 / variances)) / 2
+
+
+def _posteriors(rows: Floats, classes: _Classes) -> tuple[Floats, float]:
+    """The (k, n) probabilities of the classes, and the log likelihood."""
+    slopes, constants = _log_densities(classes)
+    table = slopes @ rows.T
+    table += constants[:, None]
     return table, normalise(table)
 
 

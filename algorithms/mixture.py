@@ -41,7 +41,8 @@ class GaussianMixture(Clusterer):
 
     A fit sets `labels_`, `memberships_` (n, k), `cluster_centers_` (k, d), `weights_`,
     `covariances_` ((k, d, d); (1, d, d) for "tied"; (k, d) for "diag" and "spherical"),
-    `log_likelihood_`, `n_iter_` and `converged_`.
+    `log_likelihood_`, `n_iter_` and `converged_`. With "tied", the most probable component of a row
+    x is the highest of `coef_ @ x + intercept_`.
     """
 
     def __init__(
@@ -82,6 +83,9 @@ class GaussianMixture(Clusterer):
         self.cluster_centers_ = best.gaussians.means * self._units + self._origin
         partners = self._units if monomials.diagonal else self._units[:, None]
         self.covariances_ = best.gaussians.covariances * self._units * partners
+        if self.covariance_type == "tied":
+            self.coef_ = best.gaussians.coefficients[:, 1:] / self._units
+            self.intercept_ = best.gaussians.coefficients[:, 0] - self.coef_ @ self._origin
 
     def _monomials(self, rows: Floats) -> Monomials:
         return Monomials((rows - self._origin) / self._units, self.covariance_type)

@@ -12,7 +12,8 @@ class Variables(NamedTuple):
     """Which columns are indicators and which numbers, and how to read them."""
 
     indicators: Ints
-    thresholds: Floats  # An indicator is set above its threshold.
+    lows: Floats
+    highs: Floats
     starts: Ints  # Each category's first place among the indicators.
     gapped: Bools  # By category: whether some row has no indicator set, which is one more level.
     numbers: Ints
@@ -26,9 +27,21 @@ class Variables(NamedTuple):
 
     def encode(self, X: Floats) -> Floats:
         """Rows as a 0 or 1 for each level, and then their standardised numbers."""
-        is_set = X[:, self.indicators] > self.thresholds
+        is_set = X[:, self.indicators] - self.lows > self.highs - X[:, self.indicators]
         gaps = ~np.logical_or.reduceat(is_set, self.starts, axis=1)[:, self.gapped]
         return np.hstack([is_set, gaps, (X[:, self.numbers] - self.means) / self.deviations])
+
+    def on_columns(self, slopes: Floats, width: int) -> tuple[Floats, Floats]:
+        """(k, encoded) slopes as (k, width) slopes on the table's columns, and (k,) intercepts."""
+        count, k = len(self.indicators), len(slopes)
+        of_gaps = np.zeros((k, len(self.starts)))
+        of_gaps[:, self.gapped] = slopes[:, count : self.levels]
+        rises = slopes[:, :count] - of_gaps.repeat(np.diff(self.starts, append=count), axis=1)
+        found, origin = np.zeros((k, width)), np.zeros(width)
+        found[:, self.indicators] = rises / (self.highs - self.lows)
+        found[:, self.numbers] = slopes[:, self.levels :] / self.deviations
+        origin[self.indicators], origin[self.numbers] = self.lows, self.means
+        return found, of_gaps.sum(axis=1) - found @ origin
 
 
 def find_variables(X: Floats) -> Variables:
@@ -41,13 +54,13 @@ def find_variables(X: Floats) -> Variables:
     varying = np.flatnonzero(high > low)
     two_valued = ((low == X) | (high == X)).all(axis=0)[varying]
     indicators, numbers = varying[two_valued], varying[~two_valued]
-    thresholds = np.minimum(low / 2 + high / 2, np.nextafter(high, low))[indicators]
-    is_set = X[:, indicators] > thresholds
+    lows, highs = low[indicators], high[indicators]
+    is_set = X[:, indicators] == highs
     starts = _category_starts(is_set.T.copy(), np.cumsum(~two_valued)[two_valued])
     gapped = ~np.logical_or.reduceat(is_set, starts, axis=1).all(axis=0)
     offsets = X[:, numbers] - low[numbers]
     means, deviations = low[numbers] + offsets.mean(axis=0), offsets.std(axis=0)
-    return Variables(indicators, thresholds, starts, gapped, numbers, means, deviations)
+    return Variables(indicators, lows, highs, starts, gapped, numbers, means, deviations)
 
 
 def _category_starts(is_set: Bools, stretches: Ints) -> Ints:

@@ -149,6 +149,8 @@ class Fit:
     """(k, d) the same points in the scoring space, for plots."""
     memberships: Floats | None = None
     """(m, k) fuzzy memberships of the m rows that were fitted (all n, unless sampled)."""
+    discriminants: Floats | None = None
+    """(k, 1 + d) each cluster's intercept and coefficients. The highest value takes a row."""
     cores: Ints | None = None
     """The rows that are DBSCAN's core points."""
     exemplars: Ints | None = None

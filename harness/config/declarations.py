@@ -22,7 +22,7 @@ from clusterboard.harness.config.settings import (
 from clusterboard.harness.config.values import choice, flag, whole, whole_or_none
 from clusterboard.harness.errors import UserError, unknown
 
-ASSIGNMENTS = ("centres", "medians", "memberships", "cores", "neighbour")
+ASSIGNMENTS = ("centres", "medians", "memberships", "linear", "cores", "neighbour")
 MAX_VARIANTS = 10_000
 
 
@@ -80,7 +80,7 @@ def algorithm(section: Section) -> Algorithm:
         file = str(section.project / str(values["_labels_"]))
         return Algorithm(name, None, {}, labels=file, noise=str(values.get("_noise_", -1)))
     public, private = section.arguments(
-        "_k_", "_assign_", "_batch_", "_revision_", "_when_", "max_rows"
+        "_k_", "_assign_", "_batch_", "_revision_", "_when_", "max_rows", "max_columns"
     )
     k_name = str(values.get("_k_", "n_clusters"))
     axes = {
@@ -102,6 +102,7 @@ def algorithm(section: Section) -> Algorithm:
         whole(f"{name}._batch_", values.get("_batch_", Algorithm.batch), 1),
         whole(f"{name}._revision_", values.get("_revision_", 1), 1),
         conditions=read_conditions(name, values.get("_when_") or {}, axes, k_name),
+        max_columns=whole_or_none(f"{name}.max_columns", values.get("max_columns")),
     )
 
 

@@ -71,6 +71,13 @@ class Algorithm:
     """For labels computed elsewhere: the file, in which `{dataset}` stands for the name."""
     noise: str = "-1"
     conditions: Conditions = field(default_factory=dict)
+    max_columns: int | None = None
+
+    def axes_on(self, rows: int, columns: int) -> dict[str, Axis]:
+        """A table that is too wide gets a `pca`. As many components as rows keep every distance."""
+        if self.max_columns is None or columns <= self.max_columns:
+            return dict(self.axes)
+        return {"pca": (min(self.max_columns, rows),), **self.axes}
 
 
 @dataclass(frozen=True)

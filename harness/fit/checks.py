@@ -36,7 +36,7 @@ def _complete(algorithm: Algorithm, k: Axis) -> Algorithm:
         return algorithm
     make, axes = algorithm.target.load(), dict(algorithm.axes)
     takes_k = algorithm.k_name in inspect.signature(make).parameters
-    also = ("pca", "max_rows", "k") if takes_k else ("pca", "max_rows")
+    also = ("pca", "max_rows", "max_columns", *["k"] * takes_k)
     check_names(algorithm.name, make, [*axes, *algorithm.private], also)
     if takes_k:
         axes.setdefault("k", k)

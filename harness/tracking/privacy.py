@@ -25,8 +25,11 @@ def without_rows(outcome: Outcome) -> Outcome:
 def _withheld(fit: Fit) -> Fit:
     """Memberships give a row's distances to the centres, and so its place.
 
-    `Predictor` finds them and the centres again, from the user's copy of the table.
+    `Predictor` finds them and the centres again, from the user's copy of the table. Discriminants
+    give the clusters' means; without them, it goes by the nearest row.
     """
+    if fit.discriminants is not None and np.bincount(fit.labels).min() < FEW_ROWS:
+        fit = replace(fit, discriminants=None)
     if fit.centres is None:
         return fit
     telling = np.bincount(fit.labels[fit.labels >= 0], minlength=len(fit.centres)) < FEW_ROWS

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
 from scipy.stats import norm
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import minmax_scale, scale
@@ -93,3 +94,11 @@ def test_a_long_table_does_not_stall_where_all_classes_are_alike():
 
 def test_equal_rows_are_one_class():
     assert_array_equal(LatentClasses(1).fit_predict(np.ones((5, 3))), 0)
+
+
+def test_the_linear_form_gives_the_probabilities():
+    _, codes, number = survey(400)
+    X = scale(np.delete(np.hstack([number, indicators(codes)]), [3, 5], axis=1))
+    model = LatentClasses(3, random_state=0).fit(X[:300])
+    values = X[300:] @ model.coef_.T + model.intercept_
+    assert_allclose(softmax(values, axis=1), model.predict_proba(X[300:]))
