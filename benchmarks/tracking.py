@@ -41,7 +41,7 @@ def rows() -> Iterator[Row]:
             def ours() -> str:
                 for _ in range(RUNS):
                     spec = replace(record.spec, key=str(next(keys)))
-                    last = experiment.log(spec, outcome, standings.table("wdbc"), None)
+                    (last,) = experiment.log([(spec, outcome, standings.table("wdbc"))], None)
                 return last.run_id
 
             def bare() -> str:

@@ -69,7 +69,7 @@ def ranked(dataset, configurations, objectives=("score",)):
         if algorithm.name != "kmeans":
             specs = [replace(spec, trial=trial) for trial, spec in enumerate(specs)]
         for spec, outcome in zip(specs, run_batch(bench, search, specs), strict=True):
-            records.append(ledger.log(spec, outcome, dataset, None))
+            records += ledger.log([(spec, outcome, dataset)], None)
     rules = Rules(objectives, settings.limits, settings.scoring.measures())
     verdicts = {dataset.name: Verdict("footing", dataset.digest, "", {})}
     summary = Summary(rules, "standard", False, [], verdicts, [])

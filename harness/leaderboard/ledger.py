@@ -1,20 +1,27 @@
 """Where a sweep keeps its runs: in an MLflow experiment, or in memory alone."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol
 
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.records import Outcome, Record, RunSpec
 
+Made = tuple[RunSpec, Outcome, Dataset]
+
 
 class Ledger(Protocol):
+    at_once: int
+    """How many runs it takes best in one call."""
+
+    def records(self) -> dict[str, Record]:
+        """All that it keeps, by key."""
+
     def reusable(self, retry: bool, timeout: float | None) -> dict[str, Record]:
         """The runs that need not be made again, by key."""
 
-    def log(
-        self, spec: RunSpec, outcome: Outcome, dataset: Dataset, timeout: float | None
-    ) -> Record:
-        """Keep one run."""
+    def log(self, runs: Sequence[Made], timeout: float | None) -> list[Record]:
+        """Keep these runs."""
 
     def file(self, run_id: str, name: str) -> bytes:
         """One of a run's files."""
@@ -26,20 +33,26 @@ class Ledger(Protocol):
 class MemoryLedger:
     """Runs and their files, for one sweep that writes nothing. A run's id is its key."""
 
+    at_once = 1
+
     def __init__(self) -> None:
-        self._outcomes: dict[str, Outcome] = {}
+        self._records: dict[str, Record] = {}
+        self._files: dict[str, Mapping[str, bytes]] = {}
+
+    def records(self) -> dict[str, Record]:
+        return dict(self._records)
 
     def reusable(self, retry: bool, timeout: float | None) -> dict[str, Record]:
-        return {}
+        return self.records()
 
-    def log(
-        self, spec: RunSpec, outcome: Outcome, dataset: Dataset, timeout: float | None
-    ) -> Record:
-        self._outcomes[spec.key] = outcome
-        return Record(spec.key, spec, replace(outcome, files={}))
+    def log(self, runs: Sequence[Made], timeout: float | None) -> list[Record]:
+        for spec, outcome, _ in runs:
+            self._files[spec.key] = outcome.files
+            self._records[spec.key] = Record(spec.key, spec, replace(outcome, files={}))
+        return [self._records[spec.key] for spec, _, _ in runs]
 
     def file(self, run_id: str, name: str) -> bytes:
-        return self._outcomes[run_id].files[name]
+        return self._files[run_id][name]
 
     def table(self, digest: str) -> Dataset | None:
         return None

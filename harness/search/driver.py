@@ -70,7 +70,7 @@ class Driver:
             for future in wait(self._running, waiting, FIRST_COMPLETED).done:
                 self._collect(future)
             if self._finished:
-                self._log(*self._finished.popleft())
+                self._log()
 
     def _batches(self, search: Search, records: list[Record]) -> Iterator[Batch]:
         if search.tuned:
@@ -145,10 +145,14 @@ class Driver:
                 if specs := batch.tuning.ask():
                     self._ready.append(Batch(batch.search, specs, batch.records, batch.tuning))
 
-    def _log(self, batch: Batch, spec: RunSpec, outcome: Outcome) -> None:
-        dataset = self._datasets[spec.dataset]
-        batch.records.append(self._ledger.log(spec, outcome, dataset, self._settings.timeout))
-        self._advance(True)
+    def _log(self) -> None:
+        count = min(self._ledger.at_once, len(self._finished))
+        taken = [self._finished.popleft() for _ in range(count)]
+        made = [(spec, outcome, self._datasets[spec.dataset]) for _, spec, outcome in taken]
+        records = self._ledger.log(made, self._settings.timeout)
+        for (batch, _, _), record in zip(taken, records, strict=True):
+            batch.records.append(record)
+            self._advance(True)
 
 
 def _position(record: Record) -> tuple[object, ...]:

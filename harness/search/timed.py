@@ -61,7 +61,7 @@ class TimedDriver(Driver):
         for search, lane in self._lanes.items():
             if not lane.records:  # It stays in sight, and any later sweep makes this run again.
                 spec, dataset = lane.waiting[0][1][0], self._datasets[search.dataset]
-                lane.records.append(self._ledger.log(spec, _OUT_OF_TIME, dataset, 0.0))
+                lane.records.extend(self._ledger.log([(spec, _OUT_OF_TIME, dataset)], 0.0))
             self.unfinished += bool(lane.waiting)
 
     def _left(self) -> float:

@@ -1,7 +1,8 @@
 """One experiment's runs. A run counts once it is marked as ended, which is written last."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -12,7 +13,8 @@ from mlflow.store.entities import PagedList
 
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError
-from clusterboard.harness.records import Outcome, Record, RunSpec
+from clusterboard.harness.leaderboard.ledger import Made
+from clusterboard.harness.records import Record
 from clusterboard.harness.tracking import encoding
 from clusterboard.harness.tracking.creation import open_for_writing
 from clusterboard.harness.tracking.encoding import BEST, KEY, KIND, REPLACED, TIMEOUT
@@ -22,6 +24,7 @@ from clusterboard.harness.tracking.store import Store
 from clusterboard.harness.tracking.trouble import forbidden, hit_deleted
 
 _PAGE = 1000
+_AT_ONCE = 16
 _FAILURES = ("failed", "timeout")
 
 
@@ -57,6 +60,8 @@ class Experiment:
         self.best: set[str] = set()
         """The runs tagged as best, among those read so far."""
         self._artifacts: dict[str, str] = {}
+        self.at_once = 1 if store.location.database else _AT_ONCE
+        self._logged: set[str] = set()
         self._timeouts: dict[str, float] = {}
         self._superseded: dict[str, str] = {}
 
@@ -109,10 +114,23 @@ class Experiment:
                 self._superseded[key] = record.run_id
         return {key: record for key, record in stored.items() if key not in self._superseded}
 
-    def log(
-        self, spec: RunSpec, outcome: Outcome, dataset: Dataset, timeout: float | None
-    ) -> Record:
-        """Store one run."""
+    def log(self, runs: Sequence[Made], timeout: float | None) -> list[Record]:
+        """Store these runs side by side, so that a distant server's delays overlap."""
+        self.open()
+        log = partial(self._log, timeout=timeout)
+        # Two runs that bring the same new dataset at once would collide in MLflow.
+        if len(runs) == 1 or not self._logged >= {dataset.name for _, _, dataset in runs}:
+            self._logged.add(runs[0][2].name)
+            return [log(runs[0]), *(self.log(runs[1:], timeout) if runs[1:] else [])]
+        with ThreadPoolExecutor(len(runs)) as threads:
+            try:
+                return list(threads.map(log, runs))
+            except KeyboardInterrupt:
+                self.store.patience = 0
+                raise
+
+    def _log(self, made: Made, timeout: float | None) -> Record:
+        spec, outcome, dataset = made
         if earlier := self._superseded.pop(spec.key, None):
             self.delete(earlier)
         if not self.may_hold(dataset.name):

@@ -20,6 +20,7 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.terminal import note
 from clusterboard.harness.output.writing import write_files
+from clusterboard.harness.records import FIT_FILE, PLOT_FILES
 from clusterboard.harness.tracking import sqlite
 from clusterboard.harness.tracking.database import has_schema
 from clusterboard.harness.tracking.location import FORMAT_TAG, Location
@@ -30,8 +31,14 @@ Value = TypeVar("Value")
 
 PATIENCE = 40.0
 """Seconds for which an unreachable server is tried again."""
-_HTTP = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
-"""MLflow's own retries take minutes, and repeat requests that create runs."""
+_HTTP = {
+    # MLflow's own retries take minutes, and repeat requests that create runs.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
+    "MLFLOW_HTTP_POOL_MAXSIZE": "32",
+}
+_REMEMBERED = 200_000_000
+"""Bytes of runs' files that are kept after a trip to or from a server. Those never change."""
 
 
 class Store:
@@ -41,6 +48,9 @@ class Store:
         self.location = location
         self.patience = PATIENCE
         self._depth = 0
+        self._told = 0.0
+        self._copies: dict[tuple[str, str], bytes] = {}
+        self._copied = 0
 
     def __enter__(self) -> Self:
         self._depth += 1
@@ -106,7 +116,7 @@ class Store:
 
     def patiently(self, action: Callable[[], Value]) -> Value:
         """Do something that is safe to repeat, until it works or the patience runs out."""
-        start, told = time.monotonic(), False
+        start = time.monotonic()
         while True:
             try:
                 # SQLAlchemy, interrupted in mid-statement, prints tracebacks or hides the cause.
@@ -115,8 +125,8 @@ class Store:
             except TROUBLE as error:
                 if time.monotonic() - start > self.patience or not may_pass(error, self.location):
                     raise explained(error, self.location) from None
-                if not told:
-                    told = True
+                if self._told < start:
+                    self._told = time.monotonic()
                     note(f"The store at {self.location} does not answer. Trying again.")
                 time.sleep(1)
 
@@ -128,16 +138,19 @@ class Store:
             with tempfile.TemporaryDirectory() as scratch:
                 write_files(Path(scratch), files)
                 self._repository(uri).log_artifacts(scratch)
+            self._remember(uri, files)
 
     def read(self, uri: str, name: str) -> bytes | None:
         """One file under an artifact location, if it is there."""
         if uri.startswith("file:"):
             file = Path(local_file_uri_to_path(uri)) / name
             return file.read_bytes() if file.is_file() else None
-        if not self.holds(uri, name):
-            return None
+        if (uri, name) in self._copies or not self.holds(uri, name):
+            return self._copies.get((uri, name))
         with tempfile.TemporaryDirectory() as scratch:
-            return Path(self._repository(uri).download_artifacts(name, scratch)).read_bytes()
+            content = Path(self._repository(uri).download_artifacts(name, scratch)).read_bytes()
+        self._remember(uri, {name: content})
+        return content
 
     def holds(self, uri: str, name: str) -> bool:
         """Whether a file is under an artifact location, and was not emptied."""
@@ -153,6 +166,11 @@ class Store:
                 raise
             held = [file for file in self._files(uri, None) if f"{file}/".startswith(name or "")]
             self.write(uri, dict.fromkeys(held, b""))
+
+    def _remember(self, uri: str, files: Mapping[str, bytes]) -> None:
+        for name in files.keys() & {FIT_FILE, *PLOT_FILES} if self._copied < _REMEMBERED else ():
+            self._copies[uri, name] = files[name]
+            self._copied += len(files[name])
 
     def _files(self, uri: str, folder: str | None) -> Iterator[str]:
         for entry in self._repository(uri).list_artifacts(folder):
