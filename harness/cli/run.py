@@ -32,7 +32,7 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def _request(args: argparse.Namespace) -> Request:
-    data = [argument for argument in args.arguments if os.path.exists(argument)]  # noqa: PTH110
+    data = [given for given in args.arguments if given == "-" or os.path.exists(given)]  # noqa: PTH110
     overrides = [argument for argument in args.arguments if argument not in data]
     for argument in overrides:
         if "=" not in argument:

@@ -2,12 +2,14 @@
 
 import codecs
 from dataclasses import dataclass
+from pathlib import Path
 
 from clusterboard.harness.errors import UserError
 
 Column = str | int
 """A name or a 1-based position. Text is tried as a name first."""
 
+STDIN = Path("-")
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 
 

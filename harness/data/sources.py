@@ -14,7 +14,7 @@ from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.config.settings import Component, Source, Suite
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.reader.reading import read_dataset
-from clusterboard.harness.data.reader.suite import list_folder
+from clusterboard.harness.data.reader.suite import in_parts, list_folder
 from clusterboard.harness.errors import UserError
 
 
@@ -25,7 +25,11 @@ def load_datasets(sources: tuple[Source, ...], suite: Suite) -> tuple[list[Datas
     for source in sources:
         if isinstance(source.origin, Component):
             datasets.append(_generate(source.origin, str(source.name)))
-        elif isinstance(source.origin, Path) and source.origin.is_dir():
+        elif (
+            isinstance(source.origin, Path)
+            and source.origin.is_dir()
+            and not in_parts(source.origin)
+        ):
             datasets += _read_folder(source.origin, source, suite, unreadable)
         else:
             datasets.append(_read(source.origin, source, source.name))

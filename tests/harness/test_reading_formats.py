@@ -1,10 +1,17 @@
 """One table, saved in every way that people save it, must come back the same."""
 
+import bz2
 import gzip
 import io
+import json
+import lzma
 import re
+import zipfile
+from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -12,6 +19,7 @@ from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.data.reader import limits
 from clusterboard.harness.data.reader.formats import load_table
 from clusterboard.harness.data.reader.reading import read_dataset
+from clusterboard.harness.data.reader.suite import list_folder
 from clusterboard.harness.data.reading_notes import summary_lines
 from clusterboard.harness.errors import UserError
 
@@ -35,6 +43,14 @@ def grouped(cell, group=",", point="."):
     return f"{float(cell):,}".translate({ord(","): group, ord("."): point})
 
 
+def zipped(members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
 CLEAN = text()
 HEAD, BODY = CLEAN.split("\n", 1)
 VARIANTS = {
@@ -52,7 +68,8 @@ VARIANTS = {
     "trailing separator": text(end=",\n"),
     "trailing separator in the header": f"{HEAD},\n{BODY}",
     "trailing separator in the rows": HEAD + "\n" + BODY.replace("\n", ",\n"),
-    "blank rows": "\n" + CLEAN.replace("\n031", "\n\n,,,,\n  \n031") + ",,,,\n\n",
+    "blank lines": "\n" + CLEAN.replace("\n031", "\n\n  \n031") + ",,,,\n,,,,\n\n",
+    "end-of-file mark": CLEAN + "\x1a",
     "title": "Sales, 2024\n\n" + CLEAN,
     "padded title": "Report for 2024,,,,\n,,,,\n" + CLEAN,
     "export details": "Rows,5\nExported,2024-01-31\n" + CLEAN,
@@ -76,7 +93,11 @@ VARIANTS = {
     "exponents": text(number=lambda cell: f"{float(cell):+.10E}"),
     "decomposed accents": CLEAN.replace("ö", "o\u0308"),
     "gzip": gzip.compress(CLEAN.encode()),
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zip": zipped({"t/t.csv": CLEAN, "t/README.txt": "About", "__MACOSX/t/._t.csv": "\0"}),
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32")},
+    "cp1252": CLEAN.encode("cp1252"),
     "arff": "% about\n@RELATION t\n@attribute id string\n@attribute 'town' string\n"
     "@attribute income real\n@attribute score {-0.25,1.5,2,-3.125,0.1}\n@attribute class {a,b}\n"
     "@data\n% rows\n" + BODY.replace("Köln", "'Köln'"),
@@ -117,6 +138,8 @@ def test_typed_formats_give_the_clean_result(read):
     assert_clean(read_dataset(frame, ReadOptions()))
     assert_clean(read_dataset(frame.set_index("id"), ReadOptions()))
     assert_clean(read(saved(frame.to_parquet)))
+    assert_clean(read(frame.to_json(orient="records", lines=True)))
+    assert_clean(read(frame.to_json(orient="records", indent=2)))
     assert_clean(
         read(saved(lambda file: frame.to_excel(file, index=False, startrow=2, startcol=1)))
     )
@@ -151,6 +174,168 @@ def test_a_workbook_is_read_from_its_sheet_of_numbers(read):
         read(saved(write), sheet="Other")
 
 
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        *[(word, "utf-8") for word in ("возраст", "Łódź", "ก", "−")],
+        ("средний доход в месяц", "cp1251"),
+        ("おおさか", "cp932"),
+        ("客户年龄与收入 广州 姓名", "gb18030"),
+        ("서울특별시", "cp949"),
+    ],
+)
+def test_text_is_read_in_its_encoding(read, word, encoding):
+    assert read(f"{word},b\n1.5,2\n2.5,3\n".encode(encoding)).features == (word, "b")
+
+
+def test_utf8_may_begin_late_and_any_encoding_may_be_named(read):
+    rows = "a,town\n" + "1.5,xy\n" * 160_000 + "2.5,Łódź\n"
+    for dataset in (read(rows), read(rows.encode("cp1250"), encoding="cp1250")):
+        assert dataset.descriptors["town"].iloc[-1] == "Łódź"
+
+
+@pytest.mark.parametrize("row", [0, 11, 29])
+@pytest.mark.parametrize("separator", [",", "\t", ";"])
+def test_a_row_of_gaps_keeps_its_place(read, separator, row):
+    frame = pd.DataFrame({"key": [f"k{at}" for at in range(30)], "a": np.arange(30) / 4})
+    frame.loc[row] = np.nan
+    for columns in (["a"], ["key", "a"]):
+        dataset = read(frame[columns].to_csv(index=False, sep=separator), decimal=".")
+        labels = dataset.labels_table(np.zeros(29, int))
+        assert labels["cluster"].isna().tolist() == [at == row for at in range(30)]
+    assert labels["key"].tolist() == frame["key"].fillna("").tolist()
+    assert (dataset.reading["rows"], dataset.reading["rows_left_out"]) == (30, 1)
+
+
+@pytest.mark.parametrize("marks", [('"x', '"y'), ('"x', 'y"'), ('"', '"'), ('"x', "y")])
+@pytest.mark.parametrize("rows", [(0, 1), (5, 15), (150, 198)])
+@pytest.mark.parametrize("line", ["{0}\t{1}\t7\n", "{0},7,{1}\n"])
+def test_stray_quotation_marks_swallow_no_rows(read, marks, rows, line):
+    words = [dict(zip(rows, marks, strict=True)).get(at, "w") for at in range(200)]
+    body = "".join(line.format(at + 0.5, word) for at, word in enumerate(words))
+    dataset = read(line.replace("7", "b").format("a", "note") + body)
+    assert dataset.X[:, 0].tolist() == [at + 0.5 for at in range(200)]
+    assert dataset.descriptors["note"].tolist() == words
+
+
+def test_quoted_text_may_run_over_lines(read):
+    dataset = read('a,address\n1.5,"1 High St\nLeeds, UK"\n2.5,"say ""no"""\n')
+    assert dataset.descriptors["address"].tolist() == ["1 High St\nLeeds, UK", 'say "no"']
+    assert "several lines in 1 row, from line 2" in dataset.reading["notes"][0]
+
+
+def workbook(rows, merged=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for span in merged:
+        book.active.merge_cells(span)
+    return saved(book.save)
+
+
+@pytest.mark.parametrize("decimal", [",", None])
+def test_typed_numbers_ignore_the_decimal_mark(read, decimal):
+    rows = [[1.001, 2.125], ["1,5", 3.375], [2, 4.625], ["n/a", 1.125]]
+    expected = [[1.001, 2.125], [1.5, 3.375], [2, 4.625], [1.5, 1.125]]
+    assert read(workbook([["a", "b"], *rows]), decimal=decimal).X.tolist() == expected
+    frame = pd.DataFrame(rows).astype(object)
+    frame[1] = [Decimal(str(value)) for value in frame[1]]
+    assert read_dataset(frame, ReadOptions(decimal=decimal)).X.tolist() == expected
+    lines = "".join(json.dumps({"a": a, "b": b}) + "\n" for a, b in rows)
+    assert read(lines, decimal=decimal).X.tolist() == expected
+    with pytest.raises(UserError, match=r"but also 'tbd' \(row 6\)\."):
+        read(workbook([["a", "b"], *rows, ["tbd", 1]]), decimal=decimal)
+
+
+@pytest.mark.parametrize("index", [None, "shop"])
+@pytest.mark.parametrize("levels", [([2023, 2024], ["sales", "cost"]), (["a", "b"], [2023, 2024])])
+def test_two_rows_of_names_are_joined(read, levels, index):
+    values = np.random.default_rng(0).random((6, 4)).round(4)
+    columns = pd.MultiIndex.from_product(levels)
+    frame = pd.DataFrame(values, pd.Index(list("uvwxyz"), name=index), columns)
+    for content in (saved(frame.to_excel), frame.to_csv()):
+        dataset = read(content)
+        assert dataset.features == tuple(f"{upper} {lower}" for upper, lower in columns)
+        assert (dataset.X.tolist(), dataset.ids.tolist()) == (values.tolist(), list("uvwxyz"))
+
+
+def test_merged_cells_are_filled(read):
+    rows = [["Shops"], ["id", 2023, None, 2024, None], [None, "sales", "cost", "sales", "cost"]]
+    rows += [[1, 1.5, 2, 3, 4], [2, None, 5, 6, 7], [3, 9.5, 1, 1, 1], [4, 8.5, 2, 2, 2]]
+    dataset = read(workbook(rows, ["A1:E1", "A2:A3", "B2:C2", "D2:E2", "B4:B5"]))
+    assert dataset.X[:, 0].tolist() == [1.5, 1.5, 9.5, 8.5]
+    for found in (
+        dataset,
+        read(workbook(rows)),
+        read(pd.DataFrame(rows, dtype=object).to_csv(index=False, header=False)),
+    ):
+        assert found.features == ("2023 sales", "2023 cost", "2024 sales", "2024 cost")
+        assert (found.ids.name, len(found.kept)) == ("id", 4)
+
+
+@pytest.mark.parametrize("kind", ["parquet", "csv", "hive"])
+def test_a_folder_of_parts_is_one_table(tmp_path, kind):
+    frame = pd.DataFrame({"a": np.arange(24) / 4, "group": np.repeat(["x", "y"], 12)})
+    (folder := tmp_path / f"t.{kind}".replace("hive", "parquet")).mkdir()
+    if kind == "hive":
+        frame.to_parquet(folder, partition_cols=["group"])
+    else:
+        for at in range(12):
+            write = getattr(frame[2 * at : 2 * at + 2], f"to_{kind}")
+            write(folder / f"part-{at}.{kind}", index=False)
+    (folder / "_SUCCESS").touch()
+    for given in (folder, tmp_path):
+        ((name, path),) = list_folder(given)
+        dataset = read_dataset(path, ReadOptions())
+        assert (name, dataset.X[:, 0].tolist()) == ("t", frame["a"].tolist())
+        assert dataset.descriptors["group"].tolist() == frame["group"].tolist()
+
+
+def test_files_and_documents_in_cells_are_ignored(read):
+    frame = pd.DataFrame({"blob": [b"\xff\0", b"\x89"], "a": [1.5, 2.5]})
+    long = frame.assign(blob=["x, y " * 30_000, "z"]).to_csv(index=False)
+    for dataset in (read(saved(frame.to_parquet)), read(long)):
+        assert [column["role"] for column in dataset.reading["columns"]] == ["ignored", "feature"]
+        assert dataset.X.tolist() == [[1.5], [2.5]]
+
+
+def test_an_archive_of_arrays_gives_its_matrix(read):
+    assert read(saved(lambda file: np.savez_compressed(file, X))).X.tolist() == X
+    assert read(saved(lambda file: np.savez(file, a=np.eye(2), b=X)), sheet="b").X.tolist() == X
+
+
+def test_standard_input_is_read_like_a_file(monkeypatch):
+    stream = io.TextIOWrapper(io.BytesIO(VARIANTS["gzip"]))
+    monkeypatch.setattr("sys.stdin", stream)
+    assert_clean(dataset := read_dataset(Path("-"), ReadOptions()))
+    assert dataset.name == "stdin"
+    with pytest.raises(UserError, match=r"Standard input: .* empty"):
+        read_dataset(Path("-"), ReadOptions())
+
+
+ARFF = r"""@relation r
+@attribute 'it\'s' real % a remark
+% @attribute gone real
+@attribute "kind" {'p q', 'say "a"', '5%, or so'}
+@attribute outcome {1,2}
+@data
+1.5,'p q',1
+%9.5,'p q',1
+2.5, "p q", 2 % a remark, it's
+3.5,"say \"a\"",1
+4.5,'say "a"',2
+5.5,'5%, or so',2
+"""
+
+
+def test_arff_is_read_as_the_format_defines(read):
+    dataset = read(ARFF, features="it's")
+    assert dataset.X[:, 0].tolist() == [1.5, 2.5, 3.5, 4.5, 5.5]
+    assert dataset.descriptors["kind"].tolist() == ["p q"] * 2 + ['say "a"'] * 2 + ["5%, or so"]
+    with pytest.raises(UserError, match="Line 13 has 2 fields"):
+        read(ARFF + "6.5,1\n")
+
+
 @pytest.mark.parametrize(("separator", "decimal"), [(",", "."), (";", ","), (" ", ".")])
 def test_floats_are_correctly_rounded_in_a_large_file(read, separator, decimal):
     random = np.random.default_rng(0)
@@ -161,7 +346,7 @@ def test_floats_are_correctly_rounded_in_a_large_file(read, separator, decimal):
 
 def test_faults_far_below_the_first_lines_are_found(read):
     rows = "x,y\n" + "".join(f"{row}.5,{row % 7}.25\n" for row in range(5000))
-    assert read(rows + ",\nNA,NA\n?,1.5\n").kept.tolist() == [True] * 5000 + [False, True]
+    assert read(rows + ",\nNA,NA\n?,1.5\n").kept.tolist() == [True] * 5000 + [False] * 2 + [True]
     with pytest.raises(UserError, match=r"'tbd' \(line 5003\)"):
         read(rows + "\ntbd,1.5\n")
 
@@ -180,6 +365,15 @@ def test_faults_far_below_the_first_lines_are_found(read):
         ('"a" "b"\n"r1" 1.5 2\n"r2" 2.5 3\n', ("a", "b"), 2),
         ("sample,400.5,401\nA,0.1,0.2\nB,0.3,0.4\n", ("400.5", "401"), 2),
         ("% fat,mass\n1.5,2\n2.5,3\n", ("% fat", "mass"), 2),
+        ("a,b,ratings\n5.13,4.87,5;4;8;2;8\n1.5,2.5,1;2;3;4;5\n", ("a", "b"), 2),
+        ('5.13,4.87,"5;4;8;2;8"\n1.5,2.5,"1;2;3;4;5"\n', ("column 1", "column 2"), 2),
+        ("a\tb\tv\n5.1\t4\t5,4,8,2,8\n1.5\t2\t1,2,3,4,5,6\n", ("a", "b"), 2),
+        ("k,a,b\n% urban,1,2\n% rural,3,5\nall,4,4\nnone,2,1\n", ("a", "b"), 4),
+        ("# of shops;1;2\n% rural;3;5\n", ("column 2", "column 3"), 2),
+        ("k a b\n%urban 1 2\n%rural 3 5\n# 4 4\nall 2 1\n", ("a", "b"), 3),
+        ("r,g,1850,1860,1870\nA,1,0.5,0.2,0.1\nB,2,0,1,2\n", ("g", "1850", "1860", "1870"), 2),
+        ("r,g,1850,1900,1913\nA,1,0.5,0.2,0.1\nB,2,0.1,1,2\n", ("g", "1850", "1900", "1913"), 2),
+        ("r,2020,2010,2005\nA,15,22,31\nB,21,1,2\n", ("2020", "2010", "2005"), 2),
         ("a,a\n1.5,2\n2.5,3\n", ("a", "a (2)"), 2),
         ("My data\n1.5,2,3\n2.5,3,4\n", ("column 1", "column 2", "column 3"), 2),
         (",,3\n1.5,2,4\n2.5,3,5\n3.5,1,5\n", ("column 1", "column 2", "column 3"), 4),
@@ -229,8 +423,12 @@ def test_missing_values_get_the_median_and_are_counted(read, word):
         ("a,b\nabout 3,2\n1.5,3\n2.5,4\n", "'about 3' (line 2)"),
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "Line 3 has 2 fields"),
         ("a,b\n1,2\n4,5,6\n6,7\n", "Line 3 has 3 fields"),
-        ('a,b\n1,x\n2,"y\n3,z\n4,z\n', "line 3 is not closed"),
-        ('[{"a": 1}, {"a": 2}]', "not a table"),
+        ('a,b\n1,x\n2,"y,z\n3,z\n4,z\n', "Line 3 has 3 fields"),
+        ("<?xml version='1.0'?><a/>", "not a table"),
+        ('{"a": 1}\n{"a": 2', "JSON records"),
+        (b"a,b\n" + b"1.5,xy\n" * 160_000 + b"2.5,K\xf6ln\n", "--encoding"),
+        (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "a.csv, b.csv"),
+        (saved(lambda file: np.savez(file, a=X, b=X)), "--sheet"),
         (np.random.default_rng(0).bytes(3000), "binary file"),
         (bytes(3000), "binary file"),
         (b"PK\3\4\0\0broken", "Excel workbook"),

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.arrays import Bools, Floats, Ints
 from clusterboard.harness.data.reader.table import Cells, Table
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.wording import listing
@@ -50,13 +51,14 @@ class Numbers:
     """The rows whose cell is neither a number nor missing."""
 
 
+@lru_cache(maxsize=2**16)
 def kind_of(cell: str, missing: tuple[str, ...] = ()) -> str:
     """ "missing", "number" (with either decimal mark) or "word", for one trimmed cell."""
     if cell.lower() in NO_NUMBER or cell in missing:
         return "missing"
     if _PLAIN.fullmatch(cell):
         return "number"
-    if len(cell) > 60:
+    if len(cell) > 60 or (cell[0].isalpha() and cell[0] not in "iI"):
         return "word"
     cell = unicodedata.normalize("NFKC", cell)
     for pattern, replacement in _DRESSING:
@@ -89,6 +91,24 @@ def is_bulk(cells: Cells) -> bool:
     if is_text(cells) and cells.nbytes > _DOCUMENT:
         return bool(pc.max(pc.binary_length(cells)).as_py() > _DOCUMENT)
     return bool(pa.types.is_large_binary(cells.type))
+
+
+def blank_rows(table: Table) -> Bools:
+    """For each row, whether all its cells are empty."""
+    blank = np.ones(len(table), dtype=bool)
+    for cells in table.columns:
+        blank &= (pc.equal(cells, "") if is_text(cells) else cells.is_null()).to_numpy()
+        if not blank.any():
+            break
+    return blank
+
+
+def without_blank_rows(table: Table) -> tuple[Table, Bools]:
+    """The table's other rows, and which rows are blank."""
+    if not (blank := blank_rows(table)).any():
+        return table, blank
+    columns, rows = [cells.filter(~blank) for cells in table.columns], np.flatnonzero(~blank)
+    return replace(table, columns=columns, place=lambda row: table.place(int(rows[row]))), blank
 
 
 def spread(cells: Cells) -> Cells:

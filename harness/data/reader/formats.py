@@ -1,14 +1,9 @@
 """From a file of any format, a DataFrame or an array to a table."""
 
-import csv
-import gzip
+import codecs
 import io
-import mmap
+import json
 import re
-import warnings
-import zipfile
-import zlib
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -16,210 +11,200 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from clusterboard.harness.config.reading import ReadOptions
-from clusterboard.harness.data.reader.cells import is_flag
-from clusterboard.harness.data.reader.delimited import Content, as_utf8, read_body, read_delimited
+from clusterboard.harness.config.reading import STDIN, ReadOptions
+from clusterboard.harness.data.reader.content import PROSE, Content, as_utf8, open_zip, read_content
+from clusterboard.harness.data.reader.delimited import read_body, read_delimited
+from clusterboard.harness.data.reader.frames import from_array, from_frame
 from clusterboard.harness.data.reader.layout import Layout
 from clusterboard.harness.data.reader.limits import check_bytes, check_shape
-from clusterboard.harness.data.reader.table import Cells, Table, find
+from clusterboard.harness.data.reader.table import Table, find
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.wording import listing
 
 Source: TypeAlias = Path | pd.DataFrame | NDArray[Any]
 
 SUFFIXES = frozenset(
-    {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff"}
-    | {".xlsx", ".xlsm", ".parquet", ".pq", ".npy"}
+    {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", ".jsonl", ".ndjson"}
+    | {".xlsx", ".xlsm", ".parquet", ".pq", ".npy", ".npz"}
 )
-_ATTRIBUTE = re.compile(r"""(?im)^\s*@attribute\s+(?:'((?:\\.|[^'])*)'|"([^"]*)"|([^\s{]+))""")
+_NO_TABLE = rb"\s*(<[?!]|<html|%PDF)|([^\0-\x08]*+[\0-\x08]){10}"
+_QUOTED = r"""'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+\""""
+_ATTRIBUTE = re.compile(rf"(?im)^\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{?)")
+
+
+def unpacked(path: Path) -> Path:
+    """The name that a packed file had before."""
+    return Path(re.sub(r"(?i)(?<=.)\.(gz|bz2|xz|zip)$", "", path.name))
 
 
 def stem(path: Path) -> str:
-    """A file's name without its format's suffix and `.gz`."""
-    return (Path(path.stem) if path.suffix.lower() == ".gz" else path).stem
+    """A table's name: its file's, without the suffixes."""
+    return "stdin" if path == STDIN else unpacked(path.resolve() if path.is_dir() else path).stem
 
 
 def load_table(source: Source, options: ReadOptions) -> Table:
     """A file's format is told from its content, since suffixes such as .data say nothing."""
     if isinstance(source, pd.DataFrame):
-        return _from_frame(source, "DataFrame")
+        return from_frame(source, "DataFrame", options)
     if not isinstance(source, Path):
-        return _from_array(source, "array")
-    data = read_content(source)
+        return from_array(source, "array", options)
+    if source != STDIN and source.is_dir():
+        return _guarded("a table in parts", _from_parts, source, options)
+    return _from_content(read_content(source), options)
+
+
+def _guarded(name: str, reader: Any, source: Content | Path, options: ReadOptions) -> Table:
+    try:
+        table: Table = reader(source, options)
+    except (UserError, UnicodeError):
+        raise
+    except Exception as error:  # Each library has errors of its own for a damaged file.
+        raise UserError(f"Cannot read it as {name} ({error}). Save it as CSV.") from None
+    return table
+
+
+def _from_content(data: Content, options: ReadOptions) -> Table:
     for magic, name, reader in (
-        (b"PK\3\4", "an Excel workbook", _from_excel),
+        (b"PK\3\4", "a zip archive or an Excel workbook", _from_zip),
         (b"PAR1", "Parquet", _from_parquet),
-        (b"\x93NUMPY", "a NumPy array", _from_npy),
+        (b"\x93NUMPY", "a NumPy array", _from_numpy),
     ):
         if data[: len(magic)] == magic and b"\0" in data[:1000]:
-            try:
-                return reader(data[:], options)
-            except UserError:
-                raise
-            except Exception as error:  # Each library has errors of its own for a damaged file.
-                raise UserError(f"Cannot read it as {name} ({error}). Save it as CSV.") from None
+            return _guarded(name, reader, data, options)
     if data[:4] == b"\xd0\xcf\x11\xe0":
         raise UserError("This is an old (.xls) or encrypted workbook. Save it as .xlsx or CSV.")
-    data, encoding = as_utf8(data, options.encoding)
-    if re.match(rb'\s*\{\s*"', data[:1000]):
-        import pyarrow.json
-
-        with suppress(pa.ArrowInvalid):
-            records = pyarrow.json.read_json(pa.BufferReader(pa.py_buffer(data)))
-            return _from_frame(records.to_pandas(integer_object_nulls=True), "JSON")
-    if re.match(rb'\s*(\[\s*[\[{]|\{\s*"|<[?!]|<html|%PDF)', data[:1000]):
-        raise UserError("This is a document (JSON, XML or PDF), not a table. Save it as CSV.")
-    is_arff = re.match(rb"(?i)(\s|%[^\r\n]*+)*+@relation\s", data)
-    table = _from_arff(data[:]) if is_arff else read_delimited(data, options)
+    try:
+        data, encoding = as_utf8(data, options.encoding)
+        if data[-1:] in (b"\x1a", b"\0"):  # Old programs end or pad a file with these.
+            data = data[:].rstrip(b"\x1a\0") or data
+        data = data[3:] if data[:3] == codecs.BOM_UTF8 else data
+        if re.match(rb"\s*(\[\s*[\[{]|\{\s*\")", data):
+            table = _guarded("JSON records", _from_json, data, options)
+        elif re.match(_NO_TABLE, data[:1000]):
+            raise UserError("This is a document or a binary file, not a table. Save it as CSV.")
+        elif re.match(rb"(?i)(\s|%[^\r\n]*+)*+@relation\s", data):
+            table = _from_arff(str(data, "utf-8"))
+        else:
+            table = read_delimited(data, options)
+    except UnicodeDecodeError as error:
+        near = error.object[max(error.start - 20, 0) : error.end + 20]
+        raise UserError(
+            f"The text near {str(near)[1:]} is not {error.encoding}. Save the file as UTF-8, or "
+            "give its --encoding, such as cp1252."
+        ) from None
     table.layout["encoding"] = encoding
     return table
 
 
-def read_content(path: Path) -> Content:
-    """A file's content, unpacked if it is gzipped."""
-    try:
-        check_bytes(size := path.stat().st_size)
-        with path.open("rb") as file:
-            # Copying a large file into memory would take a third as long as parsing it.
-            data: Content = (
-                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-                if size > 2**20
-                else file.read()
-            )
-        if data[:2] != b"\x1f\x8b":
-            return data
-        # The last four bytes give the unpacked size modulo 2³², which refuses most at once.
-        stated = int.from_bytes(data[-4:], "little")
-        unpacked = io.BytesIO()
-        with gzip.open(io.BytesIO(data)) as stream:
-            while block := stream.read(1 << 24):
-                unpacked.write(block)
-                check_bytes(max(unpacked.tell(), stated if len(block) == 1 << 24 else 0))
-        return unpacked.getvalue()
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise UserError(f"Cannot read the file ({cause}). Check the path and the file.") from None
+def _from_zip(data: Content, options: ReadOptions) -> Table:
+    archive = open_zip(data)
+    names = [name for name in archive.namelist() if not name.endswith("/")]
+    if "[Content_Types].xml" in names:
+        from clusterboard.harness.data.reader.workbook import from_workbook
+
+        return from_workbook(data, options)
+    if all(name.endswith(".npy") for name in names):
+        return _from_numpy(data, options)
+    names = [name for name in names if not PROSE.match(Path(name).name)]
+    tables = [name for name in names if Path(name.lower()).suffix in SUFFIXES] or names
+    if len(tables) != 1:
+        raise UserError(f"The archive holds {listing(names)}. Unpack it, or save it as one CSV.")
+    return _from_content(archive.read(tables[0]), options)
 
 
-def _from_array(source: Any, kind: str) -> Table:
-    array = np.asanyarray(source)  # A masked array keeps its gaps.
-    if array.ndim == 0:
-        raise UserError(
-            f"Cannot read a {type(source).__name__}. Give a DataFrame or a dense array."
-        )
-    if array.ndim > 2:
-        raise UserError(f"The array has shape {array.shape}. Give dense rows × columns.")
-    check_shape(len(array), array.shape[1] if array.ndim == 2 else 1)
-    array = array.astype(np.int8 if array.dtype == bool else array.dtype.newbyteorder("="))
-    return _from_frame(pd.DataFrame(array, copy=False), kind)
+def _from_numpy(data: Content, options: ReadOptions) -> Table:
+    """Of several arrays, the one with columns; and its classes, under a usual name."""
+    loaded = np.load(io.BytesIO(data), allow_pickle=False)
+    if isinstance(loaded, np.ndarray):
+        return from_array(loaded, "npy", options)
+    names = loaded.files
+    if options.sheet is None:
+        found = [name for name in names if len(names) == 1 or loaded[name].ndim == 2]
+    else:
+        found = [names[find(options.sheet, names, "--sheet", "array")]]
+    if len(found) != 1:
+        raise UserError(f"It holds the arrays {listing(names)}. Choose a dense one with --sheet.")
+    table = from_array(loaded[found[0]], "npz", options)
+    for name in ("y", "labels", "label", "target"):
+        if name in {*names} - {*found} and loaded[name].shape == (len(table),):
+            columns = table.columns + from_array(loaded[name], "npz", options).columns
+            table, found = replace(table, columns=columns, label=len(columns) - 1), [*found, name]
+            break
+    if len(names) > len(found):
+        table.notes.append(f"Read {listing(found)} of the arrays {listing(names)}.")
+    return table
 
 
-def _from_frame(frame: pd.DataFrame, kind: str) -> Table:
-    check_shape(*frame.shape)
-    series = [column for _, column in frame.items()]
-    unnamed = list(frame.columns) == list(range(frame.shape[1]))
-    header = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame]
-    index = None
-    if frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame))):
-        index = len(series)
-        series.append(frame.index.to_flat_index().to_series())
-        header.append(str(frame.index.name or ""))
-    categories = frozenset(at for at, column in enumerate(series) if column.dtype == "category")
-    columns = [_cells(column) for column in series]
-    return Table(
-        columns, None if unnamed else header, {"format": kind}, categories=categories, index=index
-    )
+def _from_parts(folder: Path, options: ReadOptions) -> Table:
+    """The files that Spark, Dask or Arrow write for one table, with part 2 before part 10."""
+    parts = [file for file in folder.rglob("[!._]*") if file.is_file()]
+    parts = [file for file in parts if not re.search(r"(^|/)[._]", str(file.relative_to(folder)))]
+    parts.sort(key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file)))
+    if parts and parts[0].suffix in (".parquet", ".pq", ".parq", ""):
+        import pyarrow.dataset
+
+        files, base = [str(part) for part in parts], str(folder)
+        whole = pyarrow.dataset.dataset(files, partitioning="hive", partition_base_dir=base)
+        check_shape(whole.count_rows(), len(whole.schema))
+        return _from_arrow(whole.to_table(), "Parquet", options)
+    if not parts or any(part.parent != folder for part in parts):
+        raise UserError("This folder is not one table. Name a file in it.")
+    data = bytearray()
+    for part in filter(None, (read_content(file)[:].rstrip(b"\r\n") for file in parts)):
+        names = data[: data.find(b"\n") + 1]
+        data += (part + b"\n").removeprefix(b"" if names.startswith(b"{") else names)
+        check_bytes(len(data))
+    return _from_content(bytes(data), options)
 
 
-def _cells(column: pd.Series) -> Cells:
-    if column.dtype.kind in "iuf":
-        if isinstance(column.dtype, pd.SparseDtype) or column.dtype.kind == "f":
-            column = column.to_numpy(dtype=np.float64, na_value=np.nan)
-        return pa.chunked_array(pa.array(column, from_pandas=True))
-    if column.dtype.kind in "bO" and column.dtype not in ("category", "string", "str"):
-        with suppress(pa.ArrowException, TypeError, OverflowError):  # The types are mixed.
-            cells = pa.chunked_array(pa.array(column, from_pandas=True))
-            if is_flag(cells):
-                return cells
-            if "binary" in str(cells.type):
-                return cells.cast(pa.large_binary())
-            if re.fullmatch(r"\w*list<\w+: (u?int\d+|\w*float|double)>.*", str(cells.type)):
-                return cells.cast(pa.list_(pa.float64()), safe=False)
-    text = pa.chunked_array(pa.array(column.astype("string"))).cast(pa.string())
-    return pc.utf8_trim_whitespace(text.fill_null(""))
-
-
-def _from_npy(data: bytes, _: ReadOptions) -> Table:
-    return _from_array(np.load(io.BytesIO(data), allow_pickle=False), "npy")
-
-
-def _from_parquet(data: bytes, _: ReadOptions) -> Table:
+def _from_parquet(data: Content, options: ReadOptions) -> Table:
     import pyarrow.parquet
 
-    file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+    file = pyarrow.parquet.ParquetFile(pa.BufferReader(pa.py_buffer(data)))
     check_shape(file.metadata.num_rows, file.metadata.num_columns)
-    return _from_frame(file.read().to_pandas(integer_object_nulls=True), "Parquet")
+    return _from_arrow(file.read(), "Parquet", options)
 
 
-def _from_excel(data: bytes, options: ReadOptions) -> Table:
-    """A sheet goes by way of text, where titles, names and totals are found as in any CSV file."""
-    import openpyxl
+def _from_json(data: Content, options: ReadOptions) -> Table:
+    """A record on each line, or one list of records. Nested records give columns such as a.b."""
+    import pyarrow.json
 
-    check_bytes(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()))
-    with warnings.catch_warnings(action="ignore"):  # They concern styles and extensions.
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        sheets = book.worksheets
-        titles = [sheet.title for sheet in sheets]
-        for sheet in sheets:
-            sheet.reset_dimensions()  # Many writers state them wrongly.
-        if options.sheet is None:
-            sheet = max(sheets, key=_promise)
-        else:
-            sheet = sheets[find(options.sheet, titles, "--sheet", "sheet")]
-        rows, width = [], 1
-        for row in sheet.iter_rows():
-            rows.append([_shown(cell) for cell in row])
-            width = max(width, len(row))
-            check_shape(len(rows), width)
-    text = io.StringIO()
-    csv.writer(text).writerows(row + [""] * (width - len(row)) for row in rows)
-    table = read_delimited(text.getvalue().encode(), replace(options, separator=","))
-    table.layout |= {"format": "Excel", "sheet": sheet.title}
-    if options.sheet is None and len(titles) > 1:
-        table.notes.append(f"Read sheet {sheet.title!r} of {listing(titles)}; --sheet chooses.")
-    return table
+    try:
+        records = pyarrow.json.read_json(pa.BufferReader(pa.py_buffer(data)))
+        records.validate(full=True)
+    except pa.ArrowInvalid:  # Arrow takes no list of records, and no field of mixed types.
+        text = str(data, "utf-8").strip()
+        rows = json.loads(text if text[0] == "[" else "[" + re.sub(r"\}\s*\n", "},", text) + "]")
+        frame = pd.json_normalize(rows) if isinstance(rows[0], dict) else pd.DataFrame(rows)
+        return from_frame(frame, "JSON", options)
+    return _from_arrow(records, "JSON", options)
 
 
-def _promise(sheet: Any) -> tuple[bool, int]:
-    """Ranks a visible sheet of numbers above a cover or a summary; of equals, the first wins."""
-    rows = sheet.iter_rows(max_row=100, values_only=True)
-    numeric = sum(any(isinstance(cell, int | float) for cell in row) for row in rows)
-    return sheet.sheet_state == "visible", min(numeric, 10)
+def _from_arrow(table: pa.Table, kind: str, options: ReadOptions) -> Table:
+    while any(pa.types.is_struct(field.type) for field in table.schema):
+        table = table.flatten()
+    return from_frame(table.to_pandas(integer_object_nulls=True), kind, options)
 
 
-def _shown(cell: Any) -> str:
-    if cell.value is None:
-        return ""
-    if isinstance(cell.value, int) and re.fullmatch("00+", cell.number_format):
-        return str(cell.value).zfill(len(cell.number_format))
-    text = str(cell.value)
-    return text.removesuffix(" 00:00:00") if cell.is_date else " ".join(text.splitlines())
+def _from_arff(text: str) -> Table:
+    """Of the declarations only the names and the class are taken: numbers are often nominal."""
 
+    def bare(token: str) -> str:
+        return re.sub(r"\\(['\"\\%])", r"\1", token[1:-1]) if token[0] in "'\"" else token
 
-def _from_arff(data: bytes) -> Table:
-    """Only the names are taken from the declarations, since numbers are often declared nominal."""
-    data = re.sub(rb"\r(?!\n)", b"\n", data)
-    marker = re.search(rb"(?im)^[ \t]*@data\b.*\n?", data)
-    head = data[: marker.end()] if marker else b""
-    names = ["".join(groups) for groups in _ATTRIBUTE.findall(head.decode())]
-    body = re.sub(rb"(?m)^\s*%.*", b"", data[len(head) : len(head) + 65536]).strip()
-    if not names or body.startswith(b"{"):
+    def as_csv(token: re.Match[str]) -> str:
+        return "" if token[0][0] == "%" else '"' + bare(token[0]).replace('"', '""') + '"'
+
+    parts = re.split(r"(?im)^[ \t]*@data\b", re.sub(r"\r\n?", "\n", text), maxsplit=1)
+    attributes = _ATTRIBUTE.findall(parts[0])
+    body = re.sub(rf"(?=['\"%])(?:(?<![^\s,])(?:{_QUOTED})|%.*)", as_csv, parts[-1])
+    if len(parts) < 2 or not attributes or re.match(r"\s*\{", body):
         raise UserError("This ARFF file is sparse, or lacks @attribute or @data. Save it as CSV.")
-    separator = "," if b"," in body or len(names) == 1 else " "
-    quote = '"' if re.search(rb'(?m)(^|,)\s*"', body) else "'"
-    table = read_body(data, Layout(separator, len(names), names, len(head.splitlines()), (), quote))
+    names, above = [bare(name) for name, _ in attributes], parts[0].count("\n")
+    commas = len(names) == 1 or "," in re.sub(r'"[^"]*"', "", body[:65536])
+    layout = Layout("," if commas else " ", len(names), names, above)
+    table = read_body(("\n" * above + body).encode(), layout)
     table.layout["format"] = "ARFF"
-    return table
+    return replace(table, label=len(names) - 1 if attributes[-1][1] else None)

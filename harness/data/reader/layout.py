@@ -1,42 +1,26 @@
-"""Where the table lies in a text file, judged from its first lines: separator, names and body."""
+"""Where the table lies among a file's rows: its names, and what stands above and below it."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import NamedTuple
+
+import numpy as np
 
 from clusterboard.harness.config.reading import ReadOptions
-from clusterboard.harness.data.reader.cells import kind_of
+from clusterboard.harness.data.reader.cells import as_text, blank_rows, kind_of
 from clusterboard.harness.data.reader.limits import check_shape
+from clusterboard.harness.data.reader.splitting import COMMENT, Record, regular
+from clusterboard.harness.data.reader.table import Table
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.wording import counted
 
-_kind = lru_cache(maxsize=4096)(kind_of)
-COMMENT = re.compile(r"# |#$|#[^\W\d]+ |%|//|```")
+HEAD = 120
+"""The number of rows from which a layout is judged."""
+_TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|totale|average|mean):?")
 _FRACTION = re.compile(r"-?\d+\.\d*[1-9]\d*([eE][-+]?\d+)?")
 _HEADING = re.compile(r"(?i)(.*[ _])?(id|name|sample|class|label|target|date|time|index)")
 _SPOILT = re.compile(r"(^|about |[<>~=] ?)-?\d[\d.,]*( ?[^\W\d]+|[*?])?$")
-
-
-class Record(NamedTuple):
-    """A row that is not blank, on lines `first` to `last` (from 1)."""
-
-    first: int
-    last: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell]
-
-    @property
-    def reach(self) -> int:
-        """The number of cells up to the last filled one."""
-        return max(at for at, cell in enumerate(self.cells, 1) if cell)
 
 
 @dataclass(frozen=True)
@@ -49,52 +33,33 @@ class Layout:
     skipped: int
     """The number of lines above the body."""
     notes: tuple[str, ...] = ()
-    quote: str = '"'
     floats: frozenset[int] = frozenset()
     """Columns that begin with plain decimal fractions, whose text is of no further use."""
 
 
-def records(
-    lines: Iterable[str], separator: str, quote: str = '"', strict: bool = False
-) -> Iterator[Record]:
-    """The rows that hold anything, with their cells trimmed."""
-    if separator == " ":
-        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
-    reader = csv.reader(
-        lines,
-        delimiter=separator,
-        quotechar=quote,
-        escapechar="\\" if quote == "'" else None,
-        skipinitialspace=True,
-        strict=strict,
-    )
-    last = 0
-    for row in reader:
-        cells = [cell.strip() for cell in row]
-        if any(cells):
-            yield Record(last + 1, reader.line_num, cells)
-        last = reader.line_num
-
-
-def find_layout(lines: list[str], options: ReadOptions) -> Layout:
-    """The layout that the first lines of a file show."""
-    separator = options.separator
-    if declared := re.fullmatch(r'"?sep=([ -~\t])"?[,;\s]*', lines[0], re.IGNORECASE):
-        separator, lines = separator or declared[1], ["\n", *lines[1:]]
-    separator = separator or _separator(lines)
-    rows = list(records(lines, separator))
+def arrange(rows: list[Record], separator: str, options: ReadOptions) -> Layout:
+    """The layout that a file's first filled rows show."""
     if not rows:
         raise UserError("The file is empty.")
-    body = _regular(rows)
+    body = regular(rows)
     width = len(body[0].cells)
     check_shape(0, width)
     missing = tuple(map(str, options.missing))
     numeric = _numeric_columns(body[len(body) // 2 :], missing)
-    above, below = _split(rows, body, numeric, options.header, missing)
+    start = _start(rows, body, numeric, options.header, missing)
+    above = rows[:start]
     names = None if options.header is False else _names(above, body, separator)
+    skipped = above[-1].last if above else 0
+    if names and (tiers := _tiers(names, above)):
+        # pandas puts the name of the index on a further row, which is there even without one.
+        for row in rows[start : start + 1]:
+            lone = row.first == skipped + 1 and row.cells[:1] == row.filled
+            if lone and kind_of(row.cells[0]) == "word" and not any(t.cells[0] for t in tiers):
+                tiers.append(row)
+            skipped = max(row.first - 1, tiers[-1].last)
+        names = Record(tiers[0].first, tiers[-1].last, _joined(tiers))
     header = None if names is None else (names.cells + [""] * width)[:width]
-    unused = [row for row in above if names is None or row.first != names.first]
-    skipped = below[0].first - 1 if below else rows[-1].last
+    unused = [row for row in above if not (names and names.first <= row.first <= names.last)]
     notes = [f"Skipped line {row.first}: {' '.join(row.filled)[:40]!r}." for row in unused[:3]]
     if len(unused) > 3:
         notes = [f"Skipped {len(unused)} lines above line {skipped + 1}."]
@@ -102,6 +67,28 @@ def find_layout(lines: list[str], options: ReadOptions) -> Layout:
     plain = options.decimal != "," and not (options.id or options.features or missing)
     floats = _fractions(body, numeric, separator) if plain else frozenset()
     return Layout(separator, width, header, skipped, tuple(notes), floats=floats)
+
+
+def drop_footer(table: Table, padded: bool = False) -> Table:
+    """Without a spreadsheet's totals and notes below, and the empty rows if it is `padded`."""
+    filled = np.flatnonzero(~blank_rows(table))
+    count, notes = len(filled), []
+    while count > 2:
+        last = filled[count - 1]
+        row = [str(v) if (v := cells[last].as_py()) is not None else "" for cells in table.columns]
+        first = next(at for at, cell in enumerate(row) if cell)
+        cells, word = table.columns[first], row[first]
+        total = _TOTAL.fullmatch(word) and as_text(cells).index(word).as_py() == last
+        alone = sum(map(bool, row)) == 1 < len(row) and kind_of(word) == "word"
+        if not (total or (alone and kind_of(str(cells[filled[0]].as_py())) == "number")):
+            break
+        notes.append(f"Skipped the row {word[:40]!r} below the table.")
+        count -= 1
+    if not (count and (notes or padded)):
+        return table
+    end = int(filled[count - 1]) + 1
+    notes = notes or [f"Skipped {counted(len(table) - end, 'empty row')} below the table."]
+    return replace(table, columns=[c[:end] for c in table.columns], notes=table.notes + notes)
 
 
 def _fractions(body: list[Record], numeric: list[int], separator: str) -> frozenset[int]:
@@ -115,75 +102,42 @@ def _fractions(body: list[Record], numeric: list[int], separator: str) -> frozen
     )
 
 
-def _regular(rows: list[Record]) -> list[Record]:
-    """The rows of the commonest width; of two widths, the one that comes later."""
-    plain = [row for row in rows if not COMMENT.match(row.cells[0])] or rows
-    numeric = [row for row in plain if any(_kind(cell) == "number" for cell in row.cells)]
-    width = Counter(len(row.cells) for row in reversed(numeric or plain)).most_common(1)[0][0]
-    return [row for row in plain if len(row.cells) == width]
-
-
-def _separator(lines: list[str]) -> str:
-    """The separator that yields the most numbers in rows of one width."""
-    tallies = {}
-    text = "".join(lines)
-    for separator in "\t;|, ":
-        if separator not in (text.replace("\t", " ") if separator == " " else text):
-            continue
-        try:
-            rows = list(records(lines, separator))
-        except csv.Error:
-            continue
-        body = _regular(rows) if rows else []
-        if body and len(body[0].cells) > 1:
-            check_shape(0, len(body[0].cells))
-            # The later half, since the first rows may be titles.
-            later = (row for row in body if 2 * row.first > rows[-1].first)
-            kinds = Counter(_kind(cell) for row in later for cell in row.cells)
-            tallies[separator] = (kinds["number"], kinds["word"], len(body))
-    spaced = tallies.pop(" ", None)
-    if not tallies:
-        return " " if spaced and spaced[0] else "\t"
-    # On a tie the comma comes last, since it also stands within numbers.
-    best = max(tallies, key=lambda mark: (tallies[mark][0], tallies[mark][2]))
-    numbers, words, _ = tallies[best]
-    # Spaces also stand within cells, so they must explain the lines better than the best mark.
-    if spaced and spaced[0] >= max(numbers, 1) and (spaced[1] < words or not numbers):
-        return " "
-    return best
-
-
 def _numeric_columns(rows: list[Record], missing: tuple[str, ...]) -> list[int]:
     columns = zip(*(row.cells for row in rows), strict=True)
-    tallies = (Counter(_kind(cell, missing) for cell in column) for column in columns)
+    tallies = (Counter(kind_of(cell, missing) for cell in column) for column in columns)
     return [at for at, kinds in enumerate(tallies) if kinds["number"] > kinds["word"]]
 
 
-def _split(
+def _start(
     rows: list[Record],
     body: list[Record],
     numeric: list[int],
     header: bool | None,
     missing: tuple[str, ...],
-) -> tuple[list[Record], list[Record]]:
-    """The rows above the data (titles, names, units), and the data."""
+) -> int:
+    """The number of rows above the data: titles, names and units."""
     width = len(body[0].cells)
 
     def kinds(row: Record) -> Counter[str]:
-        return Counter(_kind(row.cells[at], missing) for at in numeric if at < len(row.cells))
+        return Counter(kind_of(row.cells[at], missing) for at in numeric if at < len(row.cells))
 
     def is_full(row: Record) -> bool:
         half = len(body[len(body) // 2].filled) / 2
-        return len(row.filled) > half and not COMMENT.match(row.cells[0])
+        return len(row.filled) > half and not row.comment
 
-    def is_data(row: Record) -> bool:
-        tally = kinds(row)
-        return is_full(row) and tally["number"] >= max(tally["word"], 1)
+    def is_data(at: int) -> bool:
+        """Whether a row has numbers, and is no title, or row of years, with the names below it."""
+        tally = kinds(rows[at])
+        if not is_full(rows[at]) or tally["number"] < max(tally["word"], 1):
+            return False
+        below = kinds(rows[min(at + 1, len(rows) - 1)])
+        names = below["word"] > 1 and not below["number"]
+        return not names or is_poor_data(at + 1) or any(map(is_full, rows[:at]))
 
     def is_poor_data(at: int) -> bool:
         """Whether a row of gaps or spoilt values is data, and no title, rule or row of units."""
         row = rows[at]
-        if len(row.cells) != width or COMMENT.match(row.cells[0]):
+        if len(row.cells) != width or row.comment:
             return False
         if kinds(row)["word"]:
             spoilt = sum(bool(_SPOILT.search(row.cells[column])) for column in numeric)
@@ -193,14 +147,16 @@ def _split(
             kinds(row)["number"] > 0 or any(map(is_full, rows[:at])) or is_full(row)
         )
 
-    start = next((at for at, row in enumerate(rows) if is_data(row)), None)
+    start = next(filter(is_data, range(len(rows))), None)
     if start is None:
-        start = rows.index(body[0]) + (header is not False)
-        return rows[:start], rows[start:]
+        return rows.index(body[0]) + (header is not False)
     while start and is_poor_data(start - 1):
         start -= 1
     first = rows[start]
-    if header is not False and not any(map(is_full, rows[:start])):
+    above = [row for row in rows[:start] if is_full(row)]
+    if header is not False and above and _repeats(above[-1]):
+        start += _counts_columns(first, body, numeric)
+    elif header is not False and not above:
         if header or _has_heading(first, body) or _counts_columns(first, body, numeric):
             start += 1
         elif kinds(first)["word"]:
@@ -208,7 +164,7 @@ def _split(
                 f"Line {first.first} has both words and numbers above columns of numbers. "
                 "Pass --header if it names the columns, or --no-header if it is data."
             )
-    return rows[:start], rows[start:]
+    return start
 
 
 def _has_heading(row: Record, body: list[Record]) -> bool:
@@ -222,23 +178,61 @@ def _has_heading(row: Record, body: list[Record]) -> bool:
 def _counts_columns(row: Record, body: list[Record], numeric: list[int]) -> bool:
     """Whether a row of numbers names the columns, as 0, 1, 2 or years do, unlike all other rows."""
 
+    places = [at for at in numeric if at < len(row.cells) and kind_of(row.cells[at]) == "number"]
+
     def whole(record: Record) -> list[int]:
-        cells = (record.cells[at] for at in numeric if at < len(record.cells))
-        return [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
+        cells = [record.cells[at] for at in places]
+        return list(map(int, cells)) if all(c.isdecimal() and len(c) < 10 for c in cells) else []
 
     def even(run: list[int]) -> bool:
         return len({b - a for a, b in pairwise(run)}) == 1 and run[1] > run[0]
 
-    run, others = whole(row), [whole(other) for other in body if other.first > row.first]
-    named = sum(_kind(row.cells[at]) == "number" for at in numeric if at < len(row.cells))
-    if len(run) < named or not even(run) or not others:
+    def years(run: list[int]) -> bool:
+        return len(set(run)) > 1 and min(run) >= 1800 and max(run) <= 2100
+
+    run = whole(row)
+    others = [whole(other) for other in body if other.first > row.first] if run else []
+    if not others or not (even(run) or years(run)):
         return False
     if len(run) < len(numeric) and not row.cells[0] and run[0] == 0:
         return True
-    conventional = run[:2] == [0, 1] or (len(run) > 2 and run[0] >= 100)
-    if all(len(other) < len(run) for other in others):
+    conventional = run[:2] == [0, 1] or years(run) or (len(run) > 2 and run[0] >= 100)
+    if not any(others):
         return conventional or len(run) > 3
-    return conventional and len(run) > 2 and not any(even(other) for other in others)
+    if years(run) and len(row.cells) > len(run) > 2 and not any(map(years, others)):
+        return True
+    return conventional and even(run) and len(run) > 2 and not any(map(even, others))
+
+
+def _repeats(row: Record) -> bool:
+    return len(set(row.filled)) < len(row.filled)
+
+
+def _tiers(names: Record, above: list[Record]) -> list[Record]:
+    """The rows that name the columns together, if `names` alone leaves some alike or nameless."""
+    tiers = [names]
+    for row in above:
+        if row.first != names.first and len(row.cells) == len(names.cells) and not row.comment:
+            fills = any(
+                cell and not name for name, cell in zip(names.cells, row.cells, strict=True)
+            )
+            groups = row.first < names.first and _repeats(row) and not names.cells[0]
+            title = row.first < names.first and len(row.filled) == 1 and row.cells[0]
+            if (fills or groups or _repeats(names)) and not title:
+                tiers.append(row)
+    tiers.sort()
+    adjacent = all(upper.last + 1 == lower.first for upper, lower in pairwise(tiers))
+    return tiers if adjacent and len(tiers) > 1 else []
+
+
+def _joined(tiers: list[Record]) -> list[str]:
+    """A name such as "2023 sales" for each column. A group's name goes on to the right."""
+    names, before = [], [""] * len(tiers)
+    for column in zip(*(row.cells for row in tiers), strict=True):
+        top = next((at for at, cell in enumerate(column) if cell), 0)
+        before = [*before[:top], *column[top:]] if before[top] else list(column)
+        names.append(" ".join(dict.fromkeys(filter(None, before))))
+    return names
 
 
 def _names(above: list[Record], body: list[Record], separator: str) -> Record | None:
@@ -256,7 +250,7 @@ def _names(above: list[Record], body: list[Record], separator: str) -> Record | 
     fitting = [row for row in candidates if len(row.cells) >= reach and row.reach <= width]
     if fitting:
         best = max(fitting, key=lambda row: len(set(row.filled)))
-        if 2 * len(best.filled) >= reach or best is candidates[-1]:
+        if 2 * len(best.filled) >= reach or candidates[-1] in fitting:
             return best
     if not candidates:
         return None

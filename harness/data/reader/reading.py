@@ -11,10 +11,16 @@ import pandas as pd
 import pyarrow as pa
 
 from clusterboard.geometry.arrays import Bools, Ints
-from clusterboard.harness.config.reading import ReadOptions
+from clusterboard.harness.config.reading import STDIN, ReadOptions
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.reader import preparation
-from clusterboard.harness.data.reader.cells import as_category, as_numbers, as_text, decimal_mark
+from clusterboard.harness.data.reader.cells import (
+    as_category,
+    as_numbers,
+    as_text,
+    decimal_mark,
+    without_blank_rows,
+)
 from clusterboard.harness.data.reader.formats import Source, load_table, stem
 from clusterboard.harness.data.reader.matching import match_columns
 from clusterboard.harness.data.reader.roles import Field, assign_roles, doubts
@@ -32,12 +38,13 @@ def read_dataset(source: Source, options: ReadOptions, name: str | None = None) 
     with _naming(source):
         if labellings and options.header is None:
             options = replace(options, header=False, decimal=".")
-        table = _load(source, options, fewest=2)
+        table, blank = without_blank_rows(load_table(source, options))
+        _check_length(table, 2)
         if labellings and not options.features:
             options = replace(options, features=_all_but_named(table, options))
         decimal = options.decimal or decimal_mark(table)
         fields = assign_roles(table, options, decimal)
-        dataset = _dataset(name or _name(source), fields)
+        dataset = _with_blank_rows(_dataset(name or _name(source), fields), blank)
         dataset.reading.update(decimal=decimal, missing=list(fields[0].missing))
         if labellings and options.label is None:
             references, classes = read_references(labellings, dataset.kept)
@@ -88,7 +95,9 @@ def _naming(source: Source) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise UserError(f"{source}: {error}" if isinstance(source, Path) else str(error)) from None
+        if not isinstance(source, Path):
+            raise
+        raise UserError(f"{'Standard input' if source == STDIN else source}: {error}") from None
 
 
 def _names_first(options: ReadOptions, names: pd.Index) -> ReadOptions:
@@ -111,13 +120,23 @@ def _name(source: Source) -> str:
     return stem(source) if isinstance(source, Path) else "data"
 
 
-def _load(source: Source, options: ReadOptions, fewest: int) -> Table:
-    table = load_table(source, options)
+def _check_length(table: Table, fewest: int) -> None:
     if len(table) < fewest:
         raise UserError(
             f"The table has {counted(len(table), 'row')} of data. It needs at least {fewest}."
         )
-    return table
+
+
+def _with_blank_rows(dataset: Dataset, blank: Bools) -> Dataset:
+    """Blank rows have no say in the roles, but keep their places among the rows."""
+    if not blank.any():
+        return dataset
+    kept, places, ids = ~blank, np.flatnonzero(~blank), dataset.ids
+    kept[places] = dataset.kept
+    if ids is not None:
+        ids = ids.set_axis(places).reindex(range(len(blank)), fill_value="")
+    dataset.reading.update(rows=len(kept), rows_left_out=int(np.count_nonzero(~kept)))
+    return replace(dataset, kept=kept, ids=ids)
 
 
 def _all_but_named(table: Table, options: ReadOptions) -> tuple[int, ...]:
@@ -215,7 +234,9 @@ def _load_like(source: Source, training: dict[str, Any], options: ReadOptions) -
         options = replace(options, header=True)
     # What was text in training must be loaded as text, even if it looks like a number here.
     categories = tuple(column["name"] for column in training["columns"] if "levels" in column)
-    return _load(source, replace(options, id=training.get("id"), features=categories), fewest=1)
+    table = load_table(source, replace(options, id=training.get("id"), features=categories))
+    _check_length(table, 1)
+    return table
 
 
 def _usual_mark(table: Table, training: dict[str, Any]) -> str | None:

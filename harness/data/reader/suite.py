@@ -12,16 +12,23 @@ import numpy as np
 import pandas as pd
 
 from clusterboard.geometry.arrays import Bools, Ints
-from clusterboard.harness.data.reader.formats import SUFFIXES, read_content, stem
+from clusterboard.harness.data.reader.content import PROSE, read_content
+from clusterboard.harness.data.reader.formats import SUFFIXES, stem, unpacked
 from clusterboard.harness.errors import UserError
 
 _DATA = re.compile(r"(.+)\.data(\.gz)?")
 _LABELS = re.compile(r".+\.labels(\d+)(\.gz)?")
-_PROSE = re.compile(r"(?i)[.~]|(readme|license|licence|changelog|requirements)(\.|$)")
+
+
+def in_parts(path: Path) -> bool:
+    """Whether a path is a folder that holds one table, as Spark, Dask and Arrow write it."""
+    return path.is_dir() and (path.suffix in (".parquet", ".pq") or (path / "_SUCCESS").exists())
 
 
 def list_folder(path: Path) -> list[tuple[str, Path]]:
     """The name and file of each dataset in a folder of tables, a battery or a folder of these."""
+    if in_parts(path):
+        return [(stem(path), path)]
     try:
         inner = [folder for folder in sorted(path.iterdir()) if folder.is_dir()]
         found = _battery(path) or _tables(path)
@@ -72,9 +79,8 @@ def _tables(folder: Path) -> list[tuple[str, Path]]:
     files = [
         file
         for file in sorted(folder.iterdir())
-        if Path(file.name.lower().removesuffix(".gz")).suffix in SUFFIXES
-        and not _PROSE.match(file.name)
-        and file.is_file()
+        if not PROSE.match(file.name)
+        and (in_parts(file) or (unpacked(file).suffix.lower() in SUFFIXES and file.is_file()))
     ]
     # Files that differ in format alone keep their suffixes, so that results do not mix.
     stems = Counter(stem(file).casefold() for file in files)

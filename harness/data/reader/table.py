@@ -36,6 +36,8 @@ class Table:
     """The columns that the format declares to be categories."""
     index: int | None = None
     """The column, always the last, that holds a DataFrame's index."""
+    label: int | None = None
+    """The column that the format declares to hold the classes."""
     names: list[str] = field(init=False)
     """A distinct name for each column."""
 
