@@ -12,6 +12,8 @@ read:
   encoding: null
   header: null
   sheet: null
+  distance: null
+  keep_codes: null
 dataset: [wdbc]
 scaler: [standard, none, minmax]
 algorithm: [kmeans, kmedian, dbscan, mean_shift, fcm, gmm, agglomerative, hdbscan, spectral]

@@ -22,7 +22,8 @@ def to_points(latitude: ArrayLike, longitude: ArrayLike) -> Floats:
     """(..., 3) from degrees."""
     north, east = np.radians(latitude), np.radians(np.mod(longitude, 360))
     ring = np.cos(north)
-    return RADIUS * np.stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)], axis=-1)
+    unit = np.stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)], axis=-1)
+    return np.asarray(RADIUS * unit)
 
 
 def to_degrees(points: Floats) -> tuple[Floats, Floats]:
@@ -43,7 +44,7 @@ def chord(kilometres: float) -> float:
 
 def flattened(points: Floats, centre: Floats) -> Floats:
     """(m, 2) kilometres east and north on the azimuthal equidistant map about `centre`."""
-    latitude, longitude = to_degrees(centre)
+    latitude, longitude = map(float, to_degrees(centre))
     axes = to_points([0, latitude + 90, latitude], [longitude + 90, longitude, longitude]) / RADIUS
     east, north, up = axes @ points.T
     distance, bearing = RADIUS * np.arctan2(np.hypot(east, north), up), np.arctan2(east, north)

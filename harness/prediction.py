@@ -87,7 +87,7 @@ class Predictor:
         if not len(fit.cores):
             return np.full(len(rows), NOISE)
         nearest, squared = nearest_rows(fitted[fit.cores], rows)
-        eps = self.spec.params["eps"]
+        eps = self._bench.arguments(self.spec.params, self.scaler)["eps"]
         return np.where(squared <= eps * eps, fit.labels[fit.cores[nearest]], NOISE)
 
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import fields
 from typing import NoReturn
 
-from clusterboard.harness.config.reading import ReadOptions
+from clusterboard.harness.config.reading import DISTANCES, ReadOptions
 from clusterboard.harness.errors import UserError, unknown
 
 FORMATS = ("table", "csv", "json", "markdown", "latex")
@@ -134,11 +134,14 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--label", metavar="COL", help="the known classes, used for scoring only")
     group.add_argument("--id", metavar="COL", help="the column that identifies a row")
     for flag, metavar, about in (
-        ("--drop", "COL,...", "columns to ignore"),
-        ("--features", "COL,...", "cluster on these columns only; categories are encoded"),
+        ("--drop", "COL,...", "columns to ignore; patterns such as 'tmp_*' too"),
+        ("--features", "COL,...", "cluster on these only; also all, +COL to add one, or 'q*'"),
         ("--missing", "TEXT,...", "further spellings of a missing value"),
     ):
         group.add_argument(flag, metavar=metavar, type=_split, action="extend", help=about)
+    group.add_argument("--distance", metavar="NAME", help=", ".join(DISTANCES))
+    about = "far values such as -999 are numbers, not gaps"
+    group.add_argument("--keep-codes", action="store_const", const=True, help=about)
     group.add_argument("--separator", metavar="CHAR", help="one character, tab or space")
     group.add_argument("--decimal", metavar="MARK", help="the decimal mark: . or ,")
     group.add_argument("--encoding", metavar="NAME", help="such as utf-8 or cp1252")

@@ -17,7 +17,7 @@ from clusterboard.harness.output.plain import cell, print_table
 from clusterboard.harness.output.tables import records
 from clusterboard.harness.output.terminal import paragraph, say
 
-_PAIRS_SHOWN = 25
+_PAIRS_SHOWN = _COMPONENTS_SHOWN = 25
 _VARIANCE_SHOWN = 0.95
 
 
@@ -34,27 +34,33 @@ def execute(args: argparse.Namespace) -> int:
 
 def _document(dataset: Dataset, figures: Exploration) -> dict[str, Any]:
     document = {"name": dataset.name, **dataset.reading, "classes": dataset.classes}
-    tables = {key: records(getattr(figures, key)) for key in ("statistics", "correlated", "pca")}
+    keys = ("statistics", "categories", "correlated", "pca")
+    tables = {key: records(getattr(figures, key)) for key in keys}
     return document | {"duplicates": figures.duplicates} | tables
 
 
 def _show(dataset: Dataset, figures: Exploration) -> None:
     for line in summary_lines(dataset):
         paragraph(line)
-    columns = pd.DataFrame(dataset.reading["columns"])[["name", "role", "reason"]]
-    columns.insert(0, "position", columns.index + 1)
-    print_table(columns, "\nColumns")
-    title = "\nFeatures (outliers lie more than 1.5 IQR beyond a quartile)"
-    print_table(figures.statistics, title, ("q1", "q3", "mean", "sd"), _measurement)
+    columns = pd.DataFrame(dataset.reading["columns"])
+    spans = pd.Series([column.get("span", 1) for column in dataset.reading["columns"]])
+    columns.insert(0, "position", spans.cumsum() - spans + 1)
+    print_table(columns[["position", "name", "role", "reason"]], "\nColumns")
+    if len(figures.statistics):
+        title = "\nFeatures (outliers lie more than 1.5 IQR beyond a quartile)"
+        print_table(figures.statistics, title, ("q1", "q3", "mean", "sd"), _measurement)
+    if len(figures.categories):
+        print_table(figures.categories, "\nCategories")
     say(f"\nDuplicate rows: {figures.duplicates:,}")
     if len(figures.correlated):
         title = f"\nThe most strongly correlated pairs (|r| ≥ {STRONG})"
         print_table(figures.correlated.head(_PAIRS_SHOWN), title)
-    else:
+    elif len(figures.statistics) > 1:
         say(f"No pair of features has |r| ≥ {STRONG}.")
     needed = int((figures.pca["cumulative"] < _VARIANCE_SHOWN).sum()) + 1
-    title = f"\nPrincipal components of the standardised features, up to {_VARIANCE_SHOWN:.0%}"
-    print_table(figures.pca.head(needed), title)
+    of = "the standardised features" if dataset.measured else "the coordinates"
+    title = f"\nPrincipal components of {of}, up to {_VARIANCE_SHOWN:.0%}"
+    print_table(figures.pca.head(min(needed, _COMPONENTS_SHOWN)), title)
 
 
 def _measurement(value: object) -> str:

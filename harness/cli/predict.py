@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from clusterboard.harness.cli.arguments import reading_options
-from clusterboard.harness.data.reader.reading import read_like
+from clusterboard.harness.data.reader.new_rows import read_like
 from clusterboard.harness.data.reading_notes import summary_lines
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.leaderboard.standings import Standings

@@ -4,13 +4,14 @@ import codecs
 from dataclasses import dataclass
 from pathlib import Path
 
-from clusterboard.harness.errors import UserError
+from clusterboard.harness.errors import UserError, unknown
 
 Column = str | int
 """A name or a 1-based position. Text is tried as a name first."""
 
 STDIN = Path("-")
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+DISTANCES = ("euclidean", "mixed", "cosine", "haversine", "precomputed")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class ReadOptions:
     encoding: str | None = None
     header: bool | None = None
     sheet: Column | None = None
+    distance: str | None = None
+    keep_codes: bool | None = None
 
     def __post_init__(self) -> None:
         # YAML and Python callers give one value or any kind of list.
@@ -49,8 +52,11 @@ class ReadOptions:
             object.__setattr__(self, "separator", separator)
         if self.decimal not in (None, ".", ","):
             raise UserError(f"--decimal takes '.' or ',', not {self.decimal!r}.")
-        if self.header not in (None, True, False):
-            raise UserError(f"header takes true or false, not {self.header!r}.")
+        for name in ("header", "keep_codes"):
+            if getattr(self, name) not in (None, True, False):
+                raise UserError(f"{name} takes true or false, not {getattr(self, name)!r}.")
+        if self.distance not in (None, *DISTANCES):
+            raise unknown("distance", self.distance, DISTANCES)
         try:
             codecs.lookup(str(self.encoding or "utf-8"))
         except LookupError:

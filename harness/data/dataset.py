@@ -119,9 +119,9 @@ class Dataset:
     def table_digest(self) -> str:
         """A hash of all that is stored of the table, its name aside."""
         about = [self.digest, self.features, self.classes, self.reading, list(self.descriptors)]
-        about.append([(each.levels, each.codes) for each in self.variables])
-        about.append(None if self.anchors is None else list(self.anchors.index))
-        content = sha256(json.dumps(about).encode() + self.kept.tobytes())
+        recipes = [(each.levels, each.codes) for each in self.variables]
+        anchors = None if self.anchors is None else list(self.anchors.index)
+        content = sha256(json.dumps([about, recipes, anchors]).encode() + self.kept.tobytes())
         for text in (self.ids, self.descriptors):
             if text is not None and text.size:
                 content.update(pd.util.hash_pandas_object(text, index=False).to_numpy().tobytes())

@@ -8,6 +8,7 @@ import pandas as pd
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.components import principal_axes
 from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.scaling import scale, scoring_scaler
 
 STRONG = 0.9
 """The least |r| of a strongly correlated pair."""
@@ -20,29 +21,45 @@ class Exploration:
 
     statistics: pd.DataFrame
     """feature, mean, sd (n−1), min, q1, median, q3, max, skew, outliers (beyond 1.5 IQR)."""
+    categories: pd.DataFrame
+    """feature, levels, commonest, and the share of the rows that hold it."""
     duplicates: int
     """Rows whose features repeat an earlier row's."""
     correlated: pd.DataFrame
     """first, second, r: the strongest pairs, by falling |r|."""
     pca: pd.DataFrame
-    """component, variance, ratio, cumulative, for the standardised features."""
+    """component, variance, ratio, cumulative, in the default scoring space."""
 
 
 def explore(dataset: Dataset) -> Exploration:
-    """All exploratory figures."""
-    X = dataset.X
-    mean, sd = X.mean(axis=0), X.std(axis=0, ddof=1)
-    Z = np.divide(X - mean, sd, out=np.zeros_like(X), where=np.ptp(X, axis=0) > 0)
+    """All exploratory figures. Statistics and correlations are of the columns of numbers."""
+    original = dataset.original()
+    numbers = original.select_dtypes("number")
+    X, names = numbers.to_numpy(dtype=np.float64), tuple(numbers)
+    mean, sd, Z = X.mean(axis=0), X.std(axis=0, ddof=1), _standardised(X)
     low, q1, median, q3, high = np.quantile(X, [0, 0.25, 0.5, 0.75, 1], axis=0)
     statistics = pd.DataFrame(
-        {"feature": dataset.features, "mean": mean, "sd": sd, "min": low, "q1": q1}
+        {"feature": names, "mean": mean, "sd": sd, "min": low, "q1": q1}
         | {"median": median, "q3": q3, "max": high, "skew": pd.DataFrame(Z).skew().to_numpy()}
         | {"outliers": outlier_counts(X)}
     )
-    duplicates = int(pd.DataFrame(X).duplicated().sum())
-    return Exploration(
-        statistics, duplicates, _correlated(Z, dataset.features), _pca(Z * dataset.weights)
+    counts = {v.name: original[v.name].value_counts() for v in dataset.variables if v.levels}
+    categories = pd.DataFrame(
+        [(name, len(n), n.index[0], n.iloc[0] / len(X)) for name, n in counts.items()],
+        columns=["feature", "levels", "commonest", "share"],
     )
+    if dataset.distance == "euclidean":
+        scaled = _standardised(dataset.X) * dataset.weights
+    else:
+        scaled = scale(dataset, scoring_scaler(dataset, "standard"))
+    duplicates = len(X) - len(set(map(bytes, dataset.X + 0.0)))
+    pca = _pca(scaled - scaled.mean(axis=0))
+    return Exploration(statistics, categories, duplicates, _correlated(Z, names), pca)
+
+
+def _standardised(X: Floats) -> Floats:
+    centred, varies = X - X.mean(axis=0), np.ptp(X, axis=0) > 0
+    return np.asarray(np.divide(centred, X.std(axis=0, ddof=1), out=np.zeros_like(X), where=varies))
 
 
 def outlier_counts(X: Floats) -> Ints:

@@ -53,7 +53,7 @@ def fit_run(
     part = sample(space, algorithm.max_rows)
     if "k" in params:  # Plug-ins do not check this themselves.
         require_distinct_rows(part.space, params["k"])
-    estimator = build_estimator(algorithm, params, seed)
+    estimator = build_estimator(algorithm, bench.arguments(params, scaler), seed)
     start, shared_before = now(), part.space.shared_seconds
     labels = _fit_labels(estimator, part.space, seed)
     centres = _attribute(estimator, "cluster_centers_", algorithm.assign in CENTRE_RULES)

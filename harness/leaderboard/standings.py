@@ -90,7 +90,7 @@ class Standings:
 
     def supplied(self, data: Sequence[Any]) -> Self:
         """With tables from the user's files, for a store that does not hold them."""
-        from clusterboard.harness.data.reader.reading import read_dataset
+        from clusterboard.harness.data.reader.reading import read_again
         from clusterboard.harness.data.reader.suite import list_folder
 
         tables = dict(self.tables)
@@ -101,10 +101,10 @@ class Standings:
             matched = False
             for name, verdict in self.summary.verdicts.items():
                 if name in members or not folder:
-                    table = read_dataset(
-                        members.get(name, source), ReadOptions(**verdict.reading), name
-                    )
-                    if table.digest == verdict.digest:
+                    options = ReadOptions(**verdict.reading)
+                    if table := read_again(
+                        members.get(name, source), options, name, verdict.digest
+                    ):
                         tables[name], matched = table, True
             if not matched:
                 what = source if isinstance(source, Path) else "The table"

@@ -11,7 +11,7 @@ import mlflow.pyfunc
 
 from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.data.archive import from_bytes, to_bytes
-from clusterboard.harness.data.reader.reading import read_like
+from clusterboard.harness.data.reader.new_rows import read_like
 from clusterboard.harness.output.writing import write_files
 from clusterboard.harness.prediction import Predictor, local_scaler
 from clusterboard.harness.records import FIT_FILE, RunSpec, pack_fit, unpack_fit

@@ -1,6 +1,7 @@
 """Rows freed of what only looks like structure: copies, categories, and repeated values."""
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 
 from clusterboard.geometry.arrays import Floats
@@ -13,9 +14,10 @@ _TIE_CHANCE = 0.1
 
 def continuous_rows(bench: Workbench, size: int, rng: np.random.Generator) -> Floats:
     """At most `size` rows of the scoring space, in its varying columns, with ties broken."""
-    part, weights = sample(bench.scoring_space, size), bench.dataset.weights
-    columns = list(part.space.X[:, weights == 1].T)
-    columns += _categories(bench.dataset.X[part.rows][:, weights != 1], weights[weights != 1])
+    part, dataset = sample(bench.scoring_space, size), bench.dataset
+    columns = list(part.space.X[:, ~dataset.indicators].T)
+    rows = dataset.X[part.rows]
+    columns += [_ranked(each.values(rows)) for each in dataset.variables if each.levels]
     varying = [column for column in columns if np.ptp(column) > 0]
     if not varying:
         return np.empty((1, 0))
@@ -28,15 +30,11 @@ def normal_scores(X: Floats) -> Floats:
     return np.asarray(ndtri((X.argsort(axis=0).argsort(axis=0) + 0.5) / len(X)))
 
 
-def _categories(indicators: Floats, weights: Floats) -> list[Floats]:
-    """One column for each category, commonest level first. L indicators weigh 1/√L each."""
-    columns, start = [], 0
-    while start < len(weights):
-        levels = indicators[:, start : start + max(1, round(weights[start] ** -2))]
-        codes = levels[:, np.argsort(-levels.sum(axis=0), kind="stable")].argmax(axis=1)
-        columns.append(codes / (codes.std() or 1))
-        start += levels.shape[1]
-    return columns
+def _ranked(levels: pd.Series) -> Floats:
+    """A category as one column, commonest level first."""
+    codes = pd.factorize(levels, sort=True, use_na_sentinel=False)[0]
+    ranks = np.argsort(-np.bincount(codes), kind="stable").argsort()[codes]
+    return np.asarray(ranks / (ranks.std() or 1))
 
 
 def _without_copies(X: Floats, rng: np.random.Generator) -> Floats:

@@ -11,7 +11,6 @@ from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.neighbours import nearest_neighbours
 from clusterboard.geometry.partitions import canonical
 from clusterboard.geometry.space import Space
-from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.fit.fitting import fit_run
 from clusterboard.harness.fit.workbench import Workbench
 from clusterboard.harness.leaderboard.summary import Stability
@@ -72,10 +71,7 @@ class _Entry:
         """The labels of `rows` from the whole pipeline, scaler included; None if it fails."""
         if self.search.labels is not None:
             return None
-        whole = self.bench.dataset
-        features = tuple(whole.features[column] for column in columns)
-        X, kept = whole.X[np.ix_(rows, columns)], np.ones(len(rows), dtype=bool)
-        part = Dataset(whole.name, X, features, whole.weights[columns], kept)
+        part = self.bench.dataset.part(rows, columns)
         bench, search = Workbench(part, self.bench.scoring), self.search
         try:
             params = self._params(bench.space(search.scaler, self.spec.params.get("pca")), columns)
@@ -146,7 +142,7 @@ def _seed_agreement(entry: _Entry, rows: Ints) -> float | None:
 
 def _feature_agreement(entry: _Entry, rows: Ints, rng: np.random.Generator) -> float | None:
     columns = rng.permutation(entry.columns)
-    if len(columns) < 2:
+    if len(columns) < 2 or not entry.bench.dataset.measured:
         return None
     dropped = max(1, round((1 - FEATURE_SHARE) * len(columns)))
     starts = range(0, len(columns), dropped)[:FEATURE_SUBSETS]
@@ -158,7 +154,7 @@ def _deciding_feature(entry: _Entry, rows: Ints) -> str | None:
     """The feature whose ranges are the clusters, if they are lost without it."""
     clustered = rows[entry.labels[rows] >= 0]
     labels, X = canonical(entry.labels[clustered]), entry.bench.dataset.X[clustered]
-    if X.shape[1] < 2 or labels.max(initial=0) < 1:
+    if X.shape[1] < 2 or not entry.bench.dataset.measured or labels.max(initial=0) < 1:
         return None
     # Along a deciding feature, neighbouring rows hardly ever lie in different clusters. Between
     # equal values the order of the file would decide, so the rows are shuffled first.

@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 
+from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.config.resolve import named_scaler
 from clusterboard.harness.config.settings import Scoring
-from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.reader.reading import read_dataset
 from clusterboard.harness.fit.workbench import Workbench
 from clusterboard.harness.trust.evidence import evidence
 from tests.evidence_tables import CLUSTERED, STANDARD, STRUCTURELESS, workbench
@@ -63,8 +64,9 @@ def test_thin_spirals_are_not_dismissed():
 
 def test_an_encoded_category_is_one_discrete_column():
     rng = np.random.default_rng(0)
-    X = np.hstack([rng.normal(size=(500, 2)), np.eye(4)[rng.integers(4, size=500)]])
-    table = Dataset("t", X, tuple("abcdef"), np.array([1, 1, *[0.5] * 4]), np.ones(500, bool))
+    frame = pd.DataFrame(rng.normal(size=(500, 2)), columns=["a", "b"])
+    frame["c"] = np.array(list("cdef"))[rng.integers(4, size=500)]
+    table = read_dataset(frame, ReadOptions(features="all"))
     assert evidence(Workbench(table, Scoring(STANDARD)))["evidence"] == "none"
 
 

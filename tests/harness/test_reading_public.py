@@ -5,7 +5,8 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 from clusterboard.harness.config.reading import ReadOptions
-from clusterboard.harness.data.reader.reading import read_dataset, read_like
+from clusterboard.harness.data.reader.new_rows import read_like
+from clusterboard.harness.data.reader.reading import read_dataset
 from clusterboard.harness.data.reader.suite import list_folder
 from clusterboard.harness.errors import UserError
 

@@ -6,7 +6,8 @@ import pytest
 
 from clusterboard.harness.cli.arguments import add_reading, reading_options
 from clusterboard.harness.config.reading import ReadOptions
-from clusterboard.harness.data.reader.reading import read_dataset, read_like
+from clusterboard.harness.data.reader.new_rows import read_like
+from clusterboard.harness.data.reader.reading import read_dataset
 from clusterboard.harness.data.reading_notes import summary_lines
 from clusterboard.harness.errors import UserError
 
@@ -39,6 +40,13 @@ def roles(dataset):
         ("", CODES, "id"),
         ("anything", np.arange(1, N + 1), "id"),
         ("name", [f"n{value}" for value in UNIQUE], "id"),
+        *[(name, UNIQUE, "id") for name in ("MRN", "rownames", "SEQN")],
+        ("Policy Number", 100_000 + UNIQUE, "id"),
+        ("anything", 10**9 + UNIQUE, "id"),
+        ("anything", np.delete(np.arange(1, N + 4), [7, 20, 21]), "id"),
+        ("Sample Number", np.arange(N) % 20 + 1, "descriptor"),
+        ("salary", 100_000 + UNIQUE, "feature"),
+        ("patient", CODES % 2, "feature"),
         *[(name, UNIQUE, "feature") for name in ("income", "paid", "lipid", "Mach number")],
         ("price", np.sort(UNIQUE), "feature"),
         ("age", np.arange(18, 18 + N), "feature"),
@@ -64,6 +72,14 @@ def test_the_role_of_a_first_column(file, name, values, role):
     columns = {name: values, "x": X, "y": Y}
     for source in (file(columns), pd.DataFrame(columns)):
         assert roles(read_dataset(source, ReadOptions())) == [role, "feature", "feature"]
+
+
+def test_serial_numbers_are_no_features_wherever_they_stand(file):
+    shuffled = RANDOM.permutation(N + 5)[:N]
+    shuffled[shuffled.argmin()] = 0
+    table = file({"x": X, "y": Y, "MRN": 100_000 + UNIQUE, "draw": shuffled})
+    assert roles(read_dataset(table, ReadOptions())) == ["feature", "feature", "id", "ignored"]
+    assert read_dataset(table, ReadOptions(features="+MRN")).features == ("x", "y", "MRN")
 
 
 def test_an_id_wins_over_counters_and_comes_back_as_given(file):
@@ -108,9 +124,9 @@ def test_flags_overrule(file):
         read_dataset(table, ReadOptions(label="k", features=("k",)))
 
 
-def test_a_category_weighs_as_one_feature(file):
+def test_under_euclidean_distance_a_category_weighs_as_one_feature(file):
     table = file({"x": X, "town": list("cab") * 20})
-    dataset = read_dataset(table, ReadOptions(features=("x", "town")))
+    dataset = read_dataset(table, ReadOptions(features=("x", "town"), distance="euclidean"))
     assert dataset.features == ("x", "town=a", "town=b", "town=c")
     assert dataset.X[0, 1:].tolist() == [0, 0, 1]
     scaled = dataset.X / dataset.X.std(axis=0) * dataset.weights
@@ -147,11 +163,11 @@ def test_new_rows_get_the_training_preparation(file):
     training = read_dataset(table, ReadOptions(features=("x", "y", "town")))
     assert np.array_equal(read_like(table, training, ReadOptions()).X, training.X)
     new = read_like(file({"Town": ["b"], "y": [2], "x": [None]}), training, ReadOptions())
-    assert new.X.tolist() == [[np.nanmedian(gappy), 2, 0, 1]]
+    assert new.X.tolist() == [[np.nanmedian(gappy), 2, 1]]
     assert new.ids is None
     table = file({"id": ["01", "02"], "x": 1, "y": 2, "town": "new"})
     new = read_like(table, training, ReadOptions())
-    assert (new.X.tolist(), new.ids.tolist()) == ([[1, 2, 0, 0]] * 2, ["01", "02"])
+    assert (new.X.tolist(), new.ids.tolist()) == ([[1, 2, 0.5]] * 2, ["01", "02"])
     with pytest.raises(UserError, match="'x', 'town'"):
         read_like(file({"y": [1]}), training, ReadOptions())
     with pytest.raises(UserError, match=r"'high' \(line 3\)"):

@@ -1,12 +1,13 @@
-"""From a table's feature columns to a finite matrix, alike for training rows and new ones.
+"""From a table's feature columns to coordinates, alike for training rows and new ones.
 
-A recipe is a column's entry in `Dataset.reading["columns"]`: its `name`, and its `levels` if it
-is a category.
+Each variable first becomes one number for each row, with NaN in the gaps. For a category that is
+its level's position, or -1 for a level that training did not have.
 """
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,38 +15,78 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterboard.geometry.arrays import Bools, Floats
-from clusterboard.harness.data.reader.cells import Numbers, as_text, name_cells
+from clusterboard.geometry.globe import to_points
+from clusterboard.harness.data.reader.cells import (
+    Numbers,
+    as_category,
+    as_text,
+    is_vector,
+    name_cells,
+)
+from clusterboard.harness.data.reader.field import Field
 from clusterboard.harness.data.reader.limits import MAX_LEVELS, check_shape
-from clusterboard.harness.data.reader.roles import Field
 from clusterboard.harness.data.reader.table import Cells, Table, each
+from clusterboard.harness.data.scaling import unit_rows
 from clusterboard.harness.data.variables import Variable
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.wording import counted
 
-Recipe = dict[str, Any]
+LEFT_OUT = {
+    "euclidean": "without any feature",
+    "mixed": "without any feature",
+    "cosine": "with an empty or zero vector",
+    "haversine": "without a place on the globe",
+    "precomputed": "with a missing or negative distance",
+}
+"""Which rows have no coordinates, by distance."""
 _LARGEST = 1e150
 """Beyond this, squared distances overflow."""
 _NARROWEST = 1e-150
 """Within a range below this, they vanish."""
+_ANSWERS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
-def learn(field: Field) -> tuple[Recipe, list[Floats]]:
-    """How a feature is prepared, and its columns with NaN in the gaps."""
+def learn(fields: Sequence[Field], distance: str) -> tuple[tuple[Variable, ...], list[Floats]]:
+    """The features' variables, and the values of each."""
+    learnt = each(lambda field: _learn(field, distance), fields, len(fields[0].table))
+    variables, values, start = [], [], 0
+    for variable, column in (pair for pairs in learnt for pair in pairs):
+        stop = start + len(variable.columns)
+        columns = range(3) if distance == "haversine" else range(start, stop)
+        variables.append(replace(variable, columns=columns))
+        values.append(column)
+        start = stop
+    return tuple(variables), values
+
+
+def _learn(field: Field, distance: str) -> list[tuple[Variable, Floats]]:
+    if field.lists:
+        columns = elements(field.table, field.position, max(field.lengths, default=1))
+        return [
+            (Variable(f"{field.name}[{at}]", range(1), vector=field.name), column)
+            for at, column in enumerate(columns)
+        ]
     if field.numbers is not None and (field.numeric or field.distinct > MAX_LEVELS):
         values = checked(field.table, field.position, field.numbers)
-        if 0 < np.fmax.reduce(values) - np.fmin.reduce(values) < _NARROWEST:
+        if 0 < field.span < _NARROWEST:
             raise UserError(
                 f"The values of column {field.name!r} lie within {_NARROWEST:g} of each other, "
                 "which is too close to cluster. Rescale the column, or leave it out with --drop."
             )
-        return {}, [values]
-    if field.distinct > MAX_LEVELS:
+        return [(Variable(field.name, range(1), codes=field.codes), values)]
+    if field.distinct > MAX_LEVELS or field.mostly_unique:
         raise UserError(
-            f"{field.name!r} has {field.distinct:,} different values; a category may have "
-            f"{MAX_LEVELS}. Take it out of --features."
+            f"{field.name!r} has {field.distinct:,} different values in {field.filled:,} rows. A "
+            f"category may have {MAX_LEVELS}, and most must recur. Take it out of --features."
         )
-    levels = sorted(pc.unique(field.text).drop_null().to_pylist())
-    return {"levels": levels}, indicators(field.text, levels)
+    spelt = sorted(pc.unique(field.text).drop_null().to_pylist())
+    levels: tuple[str | None, ...] = tuple(spelt)
+    if distance == "mixed":
+        # Yes and YES are one answer, whereas Aa and AA may be two genotypes.
+        merged = {text.lower() if text.lower() in _ANSWERS else text: text for text in spelt}
+        levels = (*[None] * bool(field.text.null_count), *sorted(merged.values()))
+    width = 1 if distance == "mixed" and len(levels) == 2 else len(levels)
+    return [(Variable(field.name, range(width), levels), positions(field.text, levels))]
 
 
 def checked(table: Table, position: int, numbers: Numbers) -> Floats:
@@ -68,61 +109,88 @@ def checked(table: Table, position: int, numbers: Numbers) -> Floats:
     return values
 
 
-def indicators(text: Cells, levels: list[str]) -> list[Floats]:
-    """A column of 0 and 1 for each level. An unknown level has no 1."""
-    check_shape(len(text), len(levels))
-    codes = pc.index_in(text, pa.array(levels, pa.string())).fill_null(-1).to_numpy()
-    gaps = text.is_null().to_numpy()
-    return [np.where(gaps, np.nan, codes == code) for code in range(len(levels))]
+def elements(table: Table, position: int, length: int) -> list[Floats]:
+    """A column of lists as `length` columns. An empty list is a row of gaps."""
+    cells, name = table.columns[position], table.names[position]
+    check_shape(len(cells), length)
+    if not is_vector(cells):
+        if as_category(cells, ()).null_count == len(cells):
+            return list(np.full((length, len(cells)), np.nan))
+        raise UserError(f"Column {name!r} must hold lists of {length} numbers, as in training.")
+    lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
+    if len(odd := np.flatnonzero((lengths != length) & (lengths != 0))):
+        raise UserError(
+            f"Column {name!r} must hold lists of {length} numbers, but {table.place(odd[0])} has "
+            f"{lengths[odd[0]]}. Make all vectors with the same model."
+        )
+    block = np.full((len(cells), length), np.nan)
+    block[lengths > 0] = pc.list_flatten(cells).to_numpy().reshape(-1, length)
+    if len(huge := np.flatnonzero((np.abs(block) > _LARGEST).any(axis=1))):
+        raise UserError(
+            f"Column {name!r} has a value that is infinite or beyond {_LARGEST:g} in "
+            f"{table.place(huge[0])}. Correct or empty that cell."
+        )
+    return list(block.T)
 
 
-def assemble(
-    recipes: Sequence[Recipe], blocks: Sequence[list[Floats]], training: Floats | None = None
-) -> tuple[Floats, Bools, list[int]]:
-    """X, which input rows it holds, and the number of gaps filled in each feature.
+def positions(text: Cells, levels: Sequence[str | None]) -> Floats:
+    """Where each cell's text is among the levels, or else the one level that is spelt like it."""
+    exact = {level: at for at, level in enumerate(levels) if level is not None}
+    spellings = [(level.casefold(), at) for level, at in exact.items()]
+    spellings += [(_ANSWERS[word], at) for word, at in spellings if word in _ANSWERS]
+    uses = Counter(word for word, _ in spellings)
+    alike = {word: at for word, at in spellings if uses[word] == 1}
+    found = pc.unique(text).drop_null()
+    places = [exact.get(word, alike.get(word.casefold(), -1)) for word in found.to_pylist()]
+    return np.asarray(pa.array(places, pa.float64()).take(pc.index_in(text, found)))
+
+
+def coordinates(
+    variables: Sequence[Variable],
+    values: Sequence[Floats],
+    distance: str,
+    training: Floats | None = None,
+) -> tuple[Floats, Bools]:
+    """X, and which input rows it holds.
 
     Gaps get the medians of `training`, an earlier X, if given: imputing leaves a median as it was.
     """
-    gaps = [np.isnan(block[0]) for block in blocks]
-    kept = ~reduce(np.logical_and, gaps)
-    counts = [int(np.count_nonzero(gap & kept)) for gap in gaps]
-    columns = [values for block in blocks for values in block]
-    owners = [owner for owner, block in enumerate(blocks) for _ in block]
-    check_shape(len(kept), len(columns))
+    if distance == "haversine":
+        kept = (abs(values[0]) <= 90) & (abs(values[1]) <= 360)
+        return to_points(values[0][kept], values[1][kept]), kept
+    if distance == "cosine":
+        X = np.nan_to_num(np.array(values).T, copy=False)
+        kept = np.asarray(X.any(axis=1))
+        return unit_rows(X[kept]), kept
+    kept = ~reduce(np.logical_and, map(np.isnan, values))
+    kept |= distance == "mixed" and all(variable.levels for variable in variables)
+    check_shape(len(kept), variables[-1].columns.stop)
 
-    def impute(at: int) -> Floats:
-        values, owner = columns[at], owners[at]
-        if not counts[owner]:
-            return values
-        known = values[~gaps[owner]] if training is None else training[:, at]
-        return np.where(gaps[owner], 0 if "levels" in recipes[owner] else np.median(known), values)
+    def block(at: int) -> Floats:
+        variable, column = variables[at], values[at]
+        if variable.levels:
+            return _indicators(variable, column)
+        if not (gaps := np.isnan(column)).any():
+            return column
+        known = column[~gaps] if training is None else training[:, variable.columns.start]
+        return np.where(gaps, np.median(known) if len(known) else 0, column)
 
-    X = np.column_stack(each(impute, range(len(columns)), len(kept)))
-    return X if kept.all() else X[kept], kept, counts
-
-
-def feature_names(recipes: Sequence[Recipe]) -> tuple[str, ...]:
-    """A name for each column of X."""
-    return tuple(
-        recipe["name"] if level is None else f"{recipe['name']}={level}"
-        for recipe in recipes
-        for level in recipe.get("levels", [None])
-    )
+    X = np.column_stack(each(block, range(len(values)), len(kept)))
+    return X if kept.all() else X[kept], kept
 
 
-def variables(recipes: Sequence[Recipe]) -> tuple[Variable, ...]:
-    """Where each feature lies in X."""
-    stops = np.cumsum([len(recipe.get("levels", [None])) for recipe in recipes]).tolist()
-    return tuple(
-        Variable(recipe["name"], range(start, stop), tuple(recipe.get("levels", ())))
-        for recipe, start, stop in zip(recipes, [0, *stops], stops, strict=False)
-    )
+def _indicators(variable: Variable, places: Floats) -> Floats:
+    """A column of 0 and 1 for each level. An unknown level lies equally far from all."""
+    places = np.nan_to_num(places, nan=0 if variable.levels[0] is None else -1)
+    if len(variable.columns) < len(variable.levels):
+        return np.where(places < 0, 0.5, places)
+    return np.equal.outer(places, range(len(variable.levels))).astype(np.float64)
 
 
-def feature_weights(recipes: Sequence[Recipe]) -> Floats:
-    """1/√L for each of a category's L columns: standardised, their variances then sum to 1."""
-    sizes = np.array([len(recipe.get("levels", [None])) for recipe in recipes])
-    return np.repeat(1 / np.sqrt(sizes), sizes)
+def weights(variables: Sequence[Variable], distance: str) -> Floats:
+    """In a mixed table, any two levels lie 1 apart. Else L standardised levels weigh as one."""
+    sizes = np.array([len(variable.columns) for variable in variables])
+    return np.repeat(1 / np.sqrt(np.minimum(sizes, 2) if distance == "mixed" else sizes), sizes)
 
 
 def identifiers(cells: Cells, name: str) -> pd.Series:

@@ -1,6 +1,6 @@
 """From a user's table to a dataset: load it, give each column a role, and prepare the features."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,42 +10,57 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from clusterboard.geometry.arrays import Bools, Ints
+from clusterboard.geometry.arrays import Bools, Floats, Ints
 from clusterboard.harness.config.reading import STDIN, ReadOptions
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.reader import preparation
 from clusterboard.harness.data.reader.cells import (
     as_category,
-    as_numbers,
     as_text,
     decimal_mark,
     without_blank_rows,
 )
+from clusterboard.harness.data.reader.field import Field
 from clusterboard.harness.data.reader.formats import Source, load_table, stem
-from clusterboard.harness.data.reader.matching import match_columns
-from clusterboard.harness.data.reader.roles import Field, assign_roles, doubts
+from clusterboard.harness.data.reader.gap_codes import blank_codes
+from clusterboard.harness.data.reader.kinds import Kind, choose_kind, describes_by_number
+from clusterboard.harness.data.reader.matrices import REASON, Matrix, find_matrix
+from clusterboard.harness.data.reader.roles import assign_roles, doubts
+from clusterboard.harness.data.reader.selection import Selection, obey
 from clusterboard.harness.data.reader.suite import read_references, reference_files
 from clusterboard.harness.data.reader.table import Table, each, find
+from clusterboard.harness.data.variables import Variable
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.wording import counted, listing
 
 
-def read_dataset(source: Source, options: ReadOptions, name: str | None = None) -> Dataset:
-    """Read a file, DataFrame or array. `Dataset.reading` records every decision."""
+def read_dataset(
+    source: Source, options: ReadOptions, name: str | None = None, format_1: bool = False
+) -> Dataset:
+    """Read a file, DataFrame or array. `Dataset.reading` records every decision.
+
+    With `format_1`, columns get the roles that they had when a store of that format was written.
+    """
     labellings = reference_files(source) if isinstance(source, Path) else []
     if isinstance(source, pd.DataFrame):
         options = _names_first(options, source.columns)
-    with _naming(source):
+    if format_1 or labellings:
+        options = replace(options, distance=options.distance or "euclidean", keep_codes=True)
+    with naming(source):
         if labellings and options.header is None:
             options = replace(options, header=False, decimal=".")
         table, blank = without_blank_rows(load_table(source, options))
-        _check_length(table, 2)
+        check_length(table, 2)
         if labellings and not options.features:
             options = replace(options, features=_all_but_named(table, options))
         decimal = options.decimal or decimal_mark(table)
-        fields = assign_roles(table, options, decimal)
-        dataset = _with_blank_rows(_dataset(name or _name(source), fields), blank)
-        dataset.reading.update(decimal=decimal, missing=list(fields[0].missing))
+        missing = tuple(map(str, options.missing))
+        positions = range(len(table.columns))
+        fields = each(lambda at: Field(table, at, decimal, missing), positions, len(table))
+        dataset = _dataset(name or source_name(source), fields, options, format_1)
+        dataset = _with_blank_rows(dataset, blank)
+        dataset.reading.update(decimal=decimal, missing=list(missing))
+        dataset.reading["keep_codes"] = bool(options.keep_codes)
         if labellings and options.label is None:
             references, classes = read_references(labellings, dataset.kept)
             dataset.reading["label"] = listing(path.name for path in labellings)
@@ -53,44 +68,22 @@ def read_dataset(source: Source, options: ReadOptions, name: str | None = None) 
     return dataset
 
 
-def read_like(source: Source, dataset: Dataset, options: ReadOptions) -> Dataset:
-    """New rows, prepared as the rows of `dataset` were. The result has no references."""
-    training = _training(dataset)
-    recipes = [
-        {"name": v.name, "role": "feature"} | ({"levels": v.levels} if v.levels else {})
-        for v in dataset.variables
-    ]
-    missing = (*training.get("missing", ()), *map(str, options.missing))
-    with _naming(source):
-        table = _load_like(source, training, replace(options, missing=missing))
-        decimal = options.decimal or decimal_mark(table, _usual_mark(table, training))
-        places = match_columns(table, training, options)
-        blocks, notes = [], list(table.notes)
-        for recipe in recipes:
-            at = places[recipe["name"]]
-            if "levels" in recipe:
-                text = as_category(table.columns[at], missing)
-                blocks.append(preparation.indicators(text, recipe["levels"]))
-                if new := sorted(set(text.unique().to_pylist()) - {None, *recipe["levels"]}):
-                    notes.append(f"{recipe['name']!r} has new values: {listing(map(repr, new))}.")
-            else:
-                numbers = as_numbers(table.columns[at], decimal, missing)
-                blocks.append([preparation.checked(table, at, numbers)])
-        X, kept, counts = preparation.assemble(recipes, blocks, dataset.X)
-        if not len(X):
-            raise UserError("No row has a value in any feature. Fill in at least one.")
-        key = places.get(training.get("id", ""), table.index)
-        key = key if options.id is None else find(options.id, table.names, "--id")
-    ids = None if key is None else preparation.identifiers(table.columns[key], table.names[key])
-    columns = [recipe | {"missing": count} for recipe, count in zip(recipes, counts, strict=True)]
-    reading = _reading(table, kept, columns, notes) | {"id": None if ids is None else ids.name}
-    return Dataset(
-        _name(source), X, dataset.features, dataset.weights, kept, ids=ids, reading=reading
-    )
+def read_again(source: Source, options: ReadOptions, name: str, digest: str) -> Dataset | None:
+    """The dataset with this digest, if the source gives it today or gave it under format 1."""
+    errors = []
+    for format_1 in (False, True):
+        try:
+            if (dataset := read_dataset(source, options, name, format_1)).digest == digest:
+                return dataset
+        except UserError as error:
+            errors.append(error)
+    if len(errors) == 2:
+        raise errors[0]
+    return None
 
 
 @contextmanager
-def _naming(source: Source) -> Iterator[None]:
+def naming(source: Source) -> Iterator[None]:
     """Put the file's name before any complaint."""
     try:
         yield
@@ -98,6 +91,52 @@ def _naming(source: Source) -> Iterator[None]:
         if not isinstance(source, Path):
             raise
         raise UserError(f"{'Standard input' if source == STDIN else source}: {error}") from None
+
+
+def source_name(source: Source) -> str:
+    """What a dataset is called by default."""
+    return stem(source) if isinstance(source, Path) else "data"
+
+
+def check_length(table: Table, fewest: int) -> None:
+    """Refuse a table with too few rows."""
+    if len(table) < fewest:
+        raise UserError(
+            f"The table has {counted(len(table), 'row')} of data. It needs at least {fewest}."
+        )
+
+
+def account(
+    table: Table, kept: Bools, distance: str, columns: list[dict[str, Any]], notes: list[str]
+) -> dict[str, Any]:
+    """The part of `Dataset.reading` that new rows have too."""
+    single = {column["role"]: column["name"] for column in columns}
+    return {
+        **_row_counts(kept, distance),
+        "distance": distance,
+        "features": [column["name"] for column in columns if column["role"] == "feature"],
+        "id": single.get("id"),
+        "label": single.get("label"),
+        **table.layout,
+        "header": table.header is not None,
+        "columns": columns,
+        "notes": table.notes + notes,
+    }
+
+
+def details(
+    variables: Sequence[Variable], values: Sequence[Floats], kept: Bools
+) -> dict[str, dict[str, int]]:
+    """For each clustered column by name: its gaps in the fitted rows, and its levels or length."""
+    found: dict[str, dict[str, int]] = {}
+    for variable, column in zip(variables, values, strict=True):
+        own = found.setdefault(variable.vector or variable.name, {"missing": 0})
+        own["missing"] += int(np.count_nonzero(np.isnan(column) & kept))
+        if variable.levels:
+            own["levels"] = len(variable.levels) - (None in variable.levels)
+        if variable.vector:
+            own["length"] = own.get("length", 0) + 1
+    return found
 
 
 def _names_first(options: ReadOptions, names: pd.Index) -> ReadOptions:
@@ -116,17 +155,6 @@ def _names_first(options: ReadOptions, names: pd.Index) -> ReadOptions:
     )
 
 
-def _name(source: Source) -> str:
-    return stem(source) if isinstance(source, Path) else "data"
-
-
-def _check_length(table: Table, fewest: int) -> None:
-    if len(table) < fewest:
-        raise UserError(
-            f"The table has {counted(len(table), 'row')} of data. It needs at least {fewest}."
-        )
-
-
 def _with_blank_rows(dataset: Dataset, blank: Bools) -> Dataset:
     """Blank rows have no say in the roles, but keep their places among the rows."""
     if not blank.any():
@@ -135,8 +163,14 @@ def _with_blank_rows(dataset: Dataset, blank: Bools) -> Dataset:
     kept[places] = dataset.kept
     if ids is not None:
         ids = ids.set_axis(places).reindex(range(len(blank)), fill_value="")
-    dataset.reading.update(rows=len(kept), rows_left_out=int(np.count_nonzero(~kept)))
+    dataset.reading.update(_row_counts(kept, dataset.distance))
     return replace(dataset, kept=kept, ids=ids)
+
+
+def _row_counts(kept: Bools, distance: str) -> dict[str, Any]:
+    left_out = int(np.count_nonzero(~kept))
+    reasons = {preparation.LEFT_OUT[distance]: left_out} if left_out else {}
+    return {"rows": len(kept), "rows_left_out": left_out, "left_out": reasons}
 
 
 def _all_but_named(table: Table, options: ReadOptions) -> tuple[int, ...]:
@@ -145,50 +179,112 @@ def _all_but_named(table: Table, options: ReadOptions) -> tuple[int, ...]:
     return tuple(at + 1 for at in range(len(table.columns)) if at not in aside)
 
 
-def _dataset(name: str, fields: list[Field]) -> Dataset:
-    table = fields[0].table
-    columns: dict[Field, dict[str, Any]] = {
-        field: {"name": field.name, "role": field.role, "reason": field.reason} for field in fields
-    }
-    features = [field for field in fields if field.role == "feature"]
-    if not features:
-        found = listing(f"{field.name!r} ({field.reason})" for field in fields)
+def _dataset(name: str, fields: list[Field], options: ReadOptions, format_1: bool) -> Dataset:
+    selection = obey(fields, options)
+    asked = options.distance == "precomputed"
+    if (asked or not (options.distance or options.features)) and (
+        matrix := find_matrix(fields, asked)
+    ):
+        return _from_matrix(name, fields, matrix, asked)
+    assign_roles(fields, format_1)
+    selection.apply(fields)
+    notes = []
+    if not options.keep_codes and options.distance != "cosine":
+        numbers = [f for f in fields if f.numeric and f.role in ("feature", "descriptor")]
+        notes = blank_codes([f for f in numbers if f.role == "feature" or describes_by_number(f)])
+    if format_1:  # Lists were text then.
+        selection = Selection([], only=True, everything=False)
+    return _from_columns(name, fields, choose_kind(fields, selection, options.distance), notes)
+
+
+def _from_columns(name: str, fields: list[Field], kind: Kind, notes: list[str]) -> Dataset:
+    if not kind.features:
+        others = listing(f"{field.name!r} ({field.reason})" for field in fields)
         raise UserError(
-            f"There is no numeric column to cluster, only {found}. Name categories in --features, "
-            "or check --separator and --decimal."
+            f"There is no numeric column or category to cluster, only {others}. Name columns in "
+            "--features, or check --separator and --decimal."
         )
-    learnt, blocks = zip(*each(preparation.learn, features, len(table)), strict=True)
-    recipes = [columns[field] for field in features]
-    for recipe, details in zip(recipes, learnt, strict=True):
-        recipe |= details
-    X, kept, counts = preparation.assemble(recipes, blocks)
+    variables, values = preparation.learn(kind.features, kind.distance)
+    X, kept = preparation.coordinates(variables, values, kind.distance)
     if len(X) < 2:
-        raise UserError("Only 1 row has a value in any feature. It needs at least 2.")
-    for recipe, count in zip(recipes, counts, strict=True):
-        recipe["missing"] = count
-    key = next((field for field in fields if field.role == "id"), None)
-    label = next((field for field in fields if field.role == "label"), None)
-    references, classes = _reference(label, kept) if label else ((), ())
-    descriptors = {field.name: _described(field) for field in fields if field.role == "descriptor"}
-    return Dataset(
+        raise UserError(
+            f"The table has {counted(len(X), 'row')} besides those "
+            f"{preparation.LEFT_OUT[kind.distance]}. It needs at least 2."
+        )
+    features = tuple(feature for variable in variables for feature in variable.features)
+    weights = preparation.weights(variables, kind.distance)
+    if kind.distance == "haversine":
+        features, weights = ("x (km)", "y (km)", "z (km)"), np.ones(3)
+    found = details(variables, values, kept)
+    columns = [_entry(field) | found.get(field.name, {}) for field in fields]
+    reading = account(fields[0].table, kept, kind.distance, columns, notes + doubts(fields))
+    reading["distance_reason"] = kind.reason
+    dataset = Dataset(
         name,
         X,
-        preparation.feature_names(recipes),
-        preparation.feature_weights(recipes),
+        features,
+        weights,
         kept,
-        references,
-        classes,
-        preparation.identifiers(key.cells, key.name) if key else None,
-        pa.table(descriptors).filter(kept).to_pandas() if descriptors else pd.DataFrame(),
-        _reading(table, kept, list(columns.values()), table.notes + doubts(fields)),
-        variables=preparation.variables(recipes),
+        reading=reading,
+        distance=kind.distance,
+        variables=variables,
     )
+    return _with_other_columns(dataset, fields)
 
 
-def _described(field: Field) -> Any:
-    """Measurements stay numbers; all else is text."""
-    measured = field.reason == "not named in --features" or (field.numeric and not field.whole)
-    return field.numbers.values if measured and field.numbers else field.text
+def _from_matrix(name: str, fields: list[Field], matrix: Matrix, asked: bool) -> Dataset:
+    """The matrix counts as one column, since its columns' names are the rows' IDs."""
+    assign_roles(fields, format_1=False)
+    for field in fields:
+        if field.role == "feature" and field.reason != REASON:
+            field.give("descriptor", "numbers beside distances")
+    table, (rows, width) = fields[0].table, matrix.X.shape
+    whole = {"name": REASON, "role": "feature", "reason": "a square matrix", "span": rows}
+    columns = [
+        whole if field is matrix.fields[0] else _entry(field)
+        for field in fields
+        if field.reason != REASON or field is matrix.fields[0]
+    ]
+    kept = np.ones(rows, dtype=bool)
+    reading = account(table, kept, "precomputed", columns, matrix.notes) | {
+        "distance_reason": "asked for" if asked else "square, symmetric, and 0 on the diagonal",
+        "distance_kept": matrix.share,
+    }
+    dataset = Dataset(
+        name,
+        matrix.X,
+        tuple(f"coordinate {at + 1}" for at in range(width)),
+        np.ones(width),
+        kept,
+        ids=None if table.header is None else pd.Series(matrix.anchors.index, name="id"),
+        reading=reading,
+        distance="precomputed",
+        variables=(Variable(REASON, range(width)),),
+        anchors=matrix.anchors,
+    )
+    return _with_other_columns(dataset, fields)
+
+
+def _entry(field: Field) -> dict[str, Any]:
+    return {"name": field.name, "role": field.role, "reason": field.reason}
+
+
+def _with_other_columns(dataset: Dataset, fields: list[Field]) -> Dataset:
+    """With the label, the ID and the descriptors, of which measurements stay numbers."""
+    key = next((field for field in fields if field.role == "id"), None)
+    label = next((field for field in fields if field.role == "label"), None)
+    references, classes = _reference(label, dataset.kept) if label else ((), ())
+    described = {
+        field.name: field.numbers.values
+        if field.numbers and describes_by_number(field)
+        else field.text
+        for field in fields
+        if field.role == "descriptor"
+    }
+    if described:
+        dataset = replace(dataset, descriptors=pa.table(described).filter(dataset.kept).to_pandas())
+    ids = preparation.identifiers(key.cells, key.name) if key else dataset.ids
+    return replace(dataset, references=references, classes=classes, ids=ids)
 
 
 def _reference(field: Field, kept: Bools) -> tuple[tuple[Ints, ...], tuple[str, ...]]:
@@ -200,46 +296,3 @@ def _reference(field: Field, kept: Bools) -> tuple[tuple[Ints, ...], tuple[str, 
     names = text.filter(kept).to_pandas()
     codes, classes = pd.factorize(names.mask(names.str.lower() == "noise"))
     return ((codes.astype(np.int64),), tuple(classes)) if len(classes) else ((), ())
-
-
-def _reading(
-    table: Table, kept: Bools, columns: list[dict[str, Any]], notes: list[str]
-) -> dict[str, Any]:
-    single = {column["role"]: column["name"] for column in columns}
-    return {
-        "rows": len(kept),
-        "rows_left_out": int(np.count_nonzero(~kept)),
-        "features": [column["name"] for column in columns if column["role"] == "feature"],
-        "id": single.get("id"),
-        "label": single.get("label"),
-        **table.layout,
-        "header": table.header is not None,
-        "columns": [c | {"levels": len(c["levels"])} if "levels" in c else c for c in columns],
-        "notes": notes,
-    }
-
-
-def _training(dataset: Dataset) -> dict[str, Any]:
-    """The dataset's reading; one that came from no table has its features and nothing else."""
-    if "columns" in dataset.reading:
-        return dataset.reading
-    columns = [{"name": name, "role": "feature", "reason": "numbers"} for name in dataset.features]
-    return {"columns": columns, "header": True}
-
-
-def _load_like(source: Source, training: dict[str, Any], options: ReadOptions) -> Table:
-    """A few rows say little about their layout, so the training table's fills in."""
-    names = {column["name"] for column in training["columns"] if column["role"] == "feature"}
-    if options.header is None and training["header"] and all(map(str.isdecimal, names)):
-        options = replace(options, header=True)
-    # What was text in training must be loaded as text, even if it looks like a number here.
-    categories = tuple(column["name"] for column in training["columns"] if "levels" in column)
-    table = load_table(source, replace(options, id=training.get("id"), features=categories))
-    _check_length(table, 1)
-    return table
-
-
-def _usual_mark(table: Table, training: dict[str, Any]) -> str | None:
-    """The training table's decimal mark, if the new one is written like it."""
-    alike = table.layout.get("separator") == training.get("separator")
-    return training.get("decimal") if alike else None

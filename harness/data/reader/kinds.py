@@ -1,0 +1,143 @@
+"""What kind of table it is, and so which columns are clustered under which distance."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterboard.harness.data.reader.field import Field
+from clusterboard.harness.data.reader.selection import UNNAMED, Selection
+from clusterboard.harness.errors import UserError
+from clusterboard.harness.output.wording import listing
+
+_LATITUDE = re.compile(r"(.* )?(lat|latitude?|latitudine|breitengrad)( deg(rees)?| dd)?")
+_LONGITUDE = re.compile(r"(.* )?(lon|lng|long|longitude?|longitudine|längengrad)( deg(rees)?| dd)?")
+_TEXT = ("text", "numbers mixed with words")
+_LEAST_ELEMENTS = 3
+"""Shorter vectors are points, not directions."""
+_UNIT_SLACK = 0.005
+"""How far rounding or half precision may move a length from 1."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A `Dataset.distance`, why it was chosen, and the features in order."""
+
+    distance: str
+    reason: str
+    features: list[Field]
+
+
+def choose_kind(fields: list[Field], selection: Selection, distance: str | None) -> Kind:
+    """Settle the features. `distance` is the user's, if any."""
+    lists = [field for field in fields if field.reason == "lists of numbers"]
+    if lists and not selection.only and distance not in ("haversine", "mixed"):
+        longest = max(lists, key=lambda field: field.lengths[0])
+        if longest.lengths[0] >= _LEAST_ELEMENTS and not selection.everything:
+            _narrow(fields, [], "beside vectors")
+        longest.give("feature", "vectors")
+    categories = [field for field in fields if field.reason in _TEXT and field.categorical]
+    if selection.everything or (distance == "mixed" and not selection.only):
+        for field in categories:
+            field.give("feature", "categories")
+    features = _features(fields)
+    if distance == "haversine":
+        return Kind(
+            distance, "asked for", _narrow(fields, _asked_places(features), "beside places")
+        )
+    if distance == "cosine":
+        if words := [repr(f.name) for f in features if not (f.numeric or f.lists)]:
+            raise UserError(f"--distance cosine needs numbers. Leave out {listing(words)}.")
+        return Kind(distance, "asked for", features)
+    if distance is None:
+        if len(features) == 1 and max(features[0].lengths, default=0) >= _LEAST_ELEMENTS:
+            return Kind("cosine", "a column of vectors", features)
+        if len(features) == 2 and (places := _places(features)):
+            return Kind("haversine", "latitude and longitude are the only features", places)
+        if unit := _unit_vectors(features):
+            return Kind("cosine", "rows have length 1", _narrow(fields, unit, "beside vectors"))
+        numbers = sum(field.numeric for field in features)
+        vectors = any(field.lists for field in features)
+        if not (selection.only or vectors) and len(categories) >= numbers:
+            for field in categories:
+                field.give("feature", "categories")
+    features = _features(fields)
+    if distance != "euclidean" and any(not (f.numeric or f.lists) for f in features):
+        return Kind("mixed", "there are categories among the features", features)
+    return Kind("euclidean", "asked for" if distance == "euclidean" else "numbers", features)
+
+
+def _features(fields: list[Field]) -> list[Field]:
+    return [field for field in fields if field.role == "feature"]
+
+
+def _narrow(fields: list[Field], kept: list[Field], reason: str) -> list[Field]:
+    """Other columns of numbers describe, unless the user named them."""
+    chosen = set(kept)
+    for field in fields:
+        if field.reason == "numbers" and field not in chosen:
+            field.give("descriptor", f"numbers {reason}")
+    return kept
+
+
+def describes_by_number(field: Field) -> bool:
+    """Whether a descriptor holds measurements, as against text or codes."""
+    passed_over = field.reason == UNNAMED or field.reason.startswith("numbers beside")
+    return passed_over or (field.numeric and not field.whole)
+
+
+def _places(features: list[Field]) -> list[Field]:
+    """The latitude and the longitude, if names and ranges show one of each."""
+    north = [f for f in features if f.numeric and _LATITUDE.fullmatch(f.words)]
+    east = [f for f in features if f.numeric and _LONGITUDE.fullmatch(f.words)]
+    if len(north) != 1 or len(east) != 1:
+        return []
+    # A few rows off the globe are slips, and are reported. Many mean other units.
+    on_globe = np.mean(abs(north[0].known) <= 90) > 0.9 and np.mean(abs(east[0].known) <= 360) > 0.9
+    return north + east if on_globe else []
+
+
+def _asked_places(features: list[Field]) -> list[Field]:
+    named = {field for field in features if field.reason != "numbers"}
+    if (places := _places(features)) and named <= set(places):
+        return places
+    if len(features) != 2 or not all(field.numeric for field in features):
+        raise UserError(
+            "--distance haversine needs two columns of degrees. Name the latitude and the "
+            "longitude in --features."
+        )
+    first, second = features
+    swapped = _LONGITUDE.fullmatch(first.words) or _LATITUDE.fullmatch(second.words)
+    if swapped or abs(first.known).max() > 90 >= abs(second.known).max():
+        first, second = second, first
+    if np.mean(abs(first.known) <= 90) <= 0.9 or np.mean(abs(second.known) <= 360) <= 0.9:
+        raise UserError(
+            f"--distance haversine needs degrees, but {first.name!r} goes beyond 90 or "
+            f"{second.name!r} beyond 360. For map coordinates, use --distance euclidean."
+        )
+    return [first, second]
+
+
+def _unit_vectors(features: list[Field]) -> list[Field]:
+    """All features, or the most that are named alike (e0, e1, ...), if rows have length 1."""
+    if not all(field.numeric for field in features):
+        return []
+    families = defaultdict(list)
+    for field in features:
+        families[field.name.rstrip("0123456789")].append(field)
+    family = max(families.values(), key=len, default=[])
+    if _have_unit_rows(features):
+        return features
+    others_guessed = all(field.reason == "numbers" for field in set(features) - set(family))
+    return family if others_guessed and _have_unit_rows(family) else []
+
+
+def _have_unit_rows(columns: list[Field]) -> bool:
+    """Empty rows aside. Rows of one 1 among zeros are a category, and no vectors."""
+    if len(columns) < _LEAST_ELEMENTS or any(field.span > 2.1 for field in columns):
+        return False
+    if any(abs(field.known[0]) > 1.1 for field in columns) or all(f.whole for f in columns):
+        return False
+    lengths = np.sqrt(sum(np.nan_to_num(f.numbers.values) ** 2 for f in columns if f.numbers))
+    return bool(np.all((abs(lengths - 1) < _UNIT_SLACK) | (lengths == 0)))
