@@ -191,7 +191,7 @@ def test_text_is_read_in_its_encoding(read, word, encoding):
 def test_utf8_may_begin_late_and_any_encoding_may_be_named(read):
     rows = "a,town\n" + "1.5,xy\n" * 160_000 + "2.5,Łódź\n"
     for dataset in (read(rows), read(rows.encode("cp1250"), encoding="cp1250")):
-        assert dataset.descriptors["town"].iloc[-1] == "Łódź"
+        assert dataset.original()["town"].iloc[-1] == "Łódź"
 
 
 @pytest.mark.parametrize("row", [0, 11, 29])
@@ -215,7 +215,7 @@ def test_stray_quotation_marks_swallow_no_rows(read, marks, rows, line):
     body = "".join(line.format(at + 0.5, word) for at, word in enumerate(words))
     dataset = read(line.replace("7", "b").format("a", "note") + body)
     assert dataset.X[:, 0].tolist() == [at + 0.5 for at in range(200)]
-    assert dataset.descriptors["note"].tolist() == words
+    assert dataset.original()["note"].tolist() == words
 
 
 def test_quoted_text_may_run_over_lines(read):
@@ -288,7 +288,7 @@ def test_a_folder_of_parts_is_one_table(tmp_path, kind):
         ((name, path),) = list_folder(given)
         dataset = read_dataset(path, ReadOptions())
         assert (name, dataset.X[:, 0].tolist()) == ("t", frame["a"].tolist())
-        assert dataset.descriptors["group"].tolist() == frame["group"].tolist()
+        assert dataset.original()["group"].tolist() == frame["group"].tolist()
 
 
 def test_files_and_documents_in_cells_are_ignored(read):
