@@ -23,6 +23,7 @@ from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.wording import counted
 
 _LONGEST = 10_000_000
+_PADDING = "\0" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
 def read_delimited(data: Content, options: ReadOptions) -> Table:
@@ -65,7 +66,7 @@ def read_body(data: Content, layout: Layout) -> Table:
         found = next(islice(rows, row, None), None)
         return f"line {found.first}" if found else f"row {row + 1}"
 
-    columns = [pc.utf8_trim_whitespace(cells) if _spaced(cells) else cells for cells in columns]
+    columns = [pc.utf8_trim(cells, _PADDING) if _spaced(cells) else cells for cells in columns]
     about = {"format": "text", "separator": layout.separator}
     return Table(columns, layout.header, about, notes, place)
 

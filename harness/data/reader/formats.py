@@ -29,7 +29,7 @@ SUFFIXES = frozenset(
     {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", ".jsonl", ".ndjson"}
     | {".xlsx", ".xlsm", ".parquet", ".pq", ".npy", ".npz"}
 )
-_NO_TABLE = rb"\s*(<[?!]|<html|%PDF)|([^\0-\x08]*+[\0-\x08]){10}"
+_NO_TABLE = rb"\s*(<[?!]|<html|%PDF)|([^\0-\x08\x0e-\x19]*+[\0-\x19]){50}"
 _QUOTED = r"""'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+\""""
 _ATTRIBUTE = re.compile(rf"(?im)^\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{?)")
 
@@ -80,7 +80,7 @@ def _from_content(data: Content, options: ReadOptions) -> Table:
         if data[-1:] in (b"\x1a", b"\0"):  # Old programs end or pad a file with these.
             data = data[:].rstrip(b"\x1a\0") or data
         data = data[3:] if data[:3] == codecs.BOM_UTF8 else data
-        if re.match(rb"\s*(\[\s*[\[{]|\{\s*\")", data):
+        if re.match(rb'(\s|(//|```).*)*+(\[\s*[\[{]|\{\s*")', data):
             table = _guarded("JSON records", _from_json, data, options)
         elif re.match(_NO_TABLE, data[:1000]):
             raise UserError("This is a document or a binary file, not a table. Save it as CSV.")
@@ -176,7 +176,7 @@ def _from_json(data: Content, options: ReadOptions) -> Table:
         records.validate(full=True)
     except pa.ArrowInvalid:  # Arrow takes no list of records, and no field of mixed types.
         text = str(data, "utf-8").strip()
-        rows = json.loads(text if text[0] == "[" else "[" + re.sub(r"\}\s*\n", "},", text) + "]")
+        rows = json.loads(text if text[0] == "[" else "[" + re.sub(r"\}\s*\n", "},\n", text) + "]")
         frame = pd.json_normalize(rows) if isinstance(rows[0], dict) else pd.DataFrame(rows)
         return from_frame(frame, "JSON", options)
     return _from_arrow(records, "JSON", options)

@@ -50,7 +50,9 @@ def arrange(rows: list[Record], separator: str, options: ReadOptions) -> Layout:
     above = rows[:start]
     names = None if options.header is False else _names(above, body, separator)
     skipped = above[-1].last if above else 0
-    if names and (tiers := _tiers(names, above)):
+    if above and not names and rows[start:]:
+        skipped = rows[start].first - 1
+    elif names and (tiers := _tiers(names, above)):
         # pandas puts the name of the index on a further row, which is there even without one.
         for row in rows[start : start + 1]:
             lone = row.first == skipped + 1 and row.cells[:1] == row.filled
@@ -217,7 +219,7 @@ def _tiers(names: Record, above: list[Record]) -> list[Record]:
                 cell and not name for name, cell in zip(names.cells, row.cells, strict=True)
             )
             groups = row.first < names.first and _repeats(row) and not names.cells[0]
-            title = row.first < names.first and len(row.filled) == 1 and row.cells[0]
+            title = row.first < names.first and row.reach <= 2 and row.cells[0]
             if (fills or groups or _repeats(names)) and not title:
                 tiers.append(row)
     tiers.sort()
