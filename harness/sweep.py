@@ -66,7 +66,7 @@ def sweep(settings: Settings, executor: Executor) -> Standings:
         # Workers test the leaders and draw the figures while this process writes to the store.
         assessment = Assessment(ranked, searches, earlier, settings, executor)
         reporter.draw_results(ranked)
-        publishing.show_ranking(experiment, ranked)
+        publishing.mark_runs(experiment, ranked)
         made = {
             "config.yaml": settings.config.encode(),
             "provenance.json": provenance(inputs.datasets, settings, inputs.checks.result()[1]),
@@ -77,6 +77,7 @@ def sweep(settings: Settings, executor: Executor) -> Standings:
         experiment.store_tables(inputs.datasets)
         summaries.write_summary(experiment, standings.summary, made)
         files.save_results(standings, made)
+        publishing.show_ranking(experiment, standings)
     return standings
 
 
@@ -144,7 +145,7 @@ def _rank(settings: Settings, inputs: Inputs, runs: Runs, ledger: Ledger) -> Sta
     records = runs.records
     footings = {record.spec.dataset: record.spec.footing for record in records}
     summary = Summary(
-        Rules(settings.objectives, settings.limits, settings.scoring.measures()),
+        Rules.of(settings),
         settings.scoring.scaler.name,
         settings.study_tables,
         [(record.spec.key, record.spec.track, record.spec.trial) for record in records],

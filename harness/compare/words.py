@@ -7,7 +7,7 @@ import pandas as pd
 from clusterboard.harness.compare.contest import OUTSIDE, Contest
 from clusterboard.harness.compare.statistics import MIN_DATASETS
 from clusterboard.harness.compare.tables import Tables
-from clusterboard.harness.output.wording import counted
+from clusterboard.harness.output.wording import counted, in_words
 
 _ACRONYMS = ("ari", "ami", "nmi", "nca", "dbcv", "disco")
 
@@ -25,7 +25,7 @@ def conclusion(tables: Tables, by: str) -> str:
     if leaders == names:
         return f"All {len(names)} {tables.kind}s tie {scope}."
     verb = "ranks best" if len(leaders) == 1 else "tie for the best rank"
-    lead = f"{_series(leaders)} {verb} {scope}."
+    lead = f"{in_words(leaders)} {verb} {scope}."
     if len(tables.datasets) < MIN_DATASETS:
         return f"{lead} That may be chance: a test needs at least {MIN_DATASETS} datasets."
     if not tables.decisive:
@@ -39,8 +39,8 @@ def conclusion(tables: Tables, by: str) -> str:
     if not tables.rivals:
         return f"{lead} The lead over every other {tables.kind} is significant."
     return (
-        f"{lead} The lead is significant over {_series(behind)}, "
-        f"but may be chance over {_series(tables.rivals)}."
+        f"{lead} The lead is significant over {in_words(behind)}, "
+        f"but may be chance over {in_words(tables.rivals)}."
     )
 
 
@@ -57,12 +57,12 @@ def setting(contest: Contest, by: str, direction: int, objectives: Sequence[str]
         blind = "without the labels, " * bool((tracks == "label-free").all())
         sentences += [
             f"Each algorithm's {'parameters' if len(scalers) == 1 else 'scaler and parameters'} "
-            f"were chosen {blind}by {_series([metric_name(name) for name in objectives], 'or')} "
+            f"were chosen {blind}by {in_words([metric_name(name) for name in objectives], 'or')} "
             f"(scaler{'s' * (len(scalers) > 1)}: {', '.join(scalers)}).",
             _budget(fitted),
         ]
     if outside := sorted(set(contest.names) - set(fitted["contestant"])):
-        sentences.append(f"The labels of {_series(outside)} were computed elsewhere.")
+        sentences.append(f"The labels of {in_words(outside)} were computed elsewhere.")
     return " ".join(sentences)
 
 
@@ -76,13 +76,9 @@ def _budget(runs: pd.DataFrame) -> str:
     ]
     if len(groups) == 1:
         return f"Every algorithm had {groups[0][0]} for each dataset, scaler and seed."
-    shares = "; ".join(f"{size} for {_series(names)}" for size, names in reversed(groups))
+    shares = "; ".join(f"{size} for {in_words(names)}" for size, names in reversed(groups))
     return f"The budget for each dataset, scaler and seed was {shares}."
 
 
 def _span(fewest: int, most: int) -> str:
     return f"{most}" if fewest == most else f"{fewest} to {most}"
-
-
-def _series(names: Sequence[str], last: str = "and") -> str:
-    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self, TypedDict
 
-from clusterboard.harness.config.settings import Limits, Measure
+from clusterboard.harness.config.settings import Limits, Measure, Settings
 from clusterboard.harness.errors import UserError, unknown
 
 
@@ -16,6 +16,10 @@ class Rules:
     objectives: tuple[str, ...]
     limits: Limits
     measures: Mapping[str, Measure]
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(settings.objectives, settings.limits, settings.scoring.measures())
 
 
 class Stability(TypedDict, total=False):

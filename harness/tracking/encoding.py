@@ -16,17 +16,16 @@ KEY = "clusterboard.key"
 SPEC = "clusterboard.spec"
 TIMEOUT = "clusterboard.timeout"
 KIND = "kind"
-BEST = "best"
 REPLACED = "replaced"
 """The kind of a run that is out of use. It stays in sight if its writer may not delete."""
 _PLACE = ("dataset", "scaler", "algorithm", "seed")
 
 
 def run_name(spec: RunSpec) -> str:
-    """Such as `kmeans k=3 n_init=10 | standard | wine`."""
+    """Such as `kmeans/standard k=3 n_init=10 | wine`. Charts show the first 20 letters or so."""
     settings = parameter_text(spec.params)
     seed = f" | seed {spec.seed}" if spec.seed else ""
-    return f"{spec.algorithm} {settings[:100]} | {spec.scaler} | {spec.dataset}{seed}"[:250]
+    return f"{spec.algorithm}/{spec.scaler} {settings[:100]} | {spec.dataset}{seed}"[:250]
 
 
 def param_key(name: str) -> str:

@@ -14,10 +14,12 @@ from mlflow.store.entities import PagedList
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.leaderboard.ledger import Made
+from clusterboard.harness.leaderboard.summary import Rules
 from clusterboard.harness.records import Record
 from clusterboard.harness.tracking import encoding
 from clusterboard.harness.tracking.creation import open_for_writing
-from clusterboard.harness.tracking.encoding import BEST, KEY, KIND, REPLACED, TIMEOUT
+from clusterboard.harness.tracking.encoding import KEY, KIND, REPLACED, TIMEOUT
+from clusterboard.harness.tracking.marks import OFF, changes, run_marks
 from clusterboard.harness.tracking.privacy import without_rows
 from clusterboard.harness.tracking.shelf import Shelf
 from clusterboard.harness.tracking.store import Store
@@ -44,7 +46,8 @@ class NewRun:
 class Experiment:
     """One that was `found`, or one to write to, which is created and gets `tags` on first use.
 
-    `sendable` names the datasets whose rows may leave this machine.
+    `sendable` names the datasets whose rows may leave this machine. Under `rules`, each run is
+    logged with whether it can win.
     """
 
     def __init__(
@@ -54,11 +57,13 @@ class Experiment:
         found: MlflowExperiment | None,
         tags: Mapping[str, str] | None = None,
         sendable: Collection[str] = (),
+        rules: Rules | None = None,
     ) -> None:
         self.store, self.name = store, name
         self._found, self._tags, self._sendable = found, tags or {}, sendable
-        self.best: set[str] = set()
-        """The runs tagged as best, among those read so far."""
+        self._rules = rules
+        self.run_tags: dict[str, dict[str, str]] = {}
+        """By `run_id`, those of our active runs that were read or written so far."""
         self._artifacts: dict[str, str] = {}
         self.at_once = 1 if store.location.database else _AT_ONCE
         self._logged: set[str] = set()
@@ -71,6 +76,10 @@ class Experiment:
         return self._found or store.patiently(
             lambda: open_for_writing(store, self.name, self._tags)
         )
+
+    @cached_property
+    def tags(self) -> dict[str, str]:
+        return dict(self.info.tags)
 
     @cached_property
     def shelf(self) -> Shelf:
@@ -98,8 +107,6 @@ class Experiment:
                 if key not in found or found[key].outcome.status in _FAILURES:
                     found[key] = encoding.record(run)
                 self._timeouts[run.info.run_id] = float(run.data.tags.get(TIMEOUT, "inf"))
-                if run.data.tags.get(BEST) == "true":
-                    self.best.add(run.info.run_id)
         return found
 
     def reusable(self, retry: bool, timeout: float | None) -> dict[str, Record]:
@@ -135,9 +142,10 @@ class Experiment:
             self.delete(earlier)
         if not self.may_hold(dataset.name):
             outcome = without_rows(outcome)
+        marks = run_marks(spec, outcome, self._rules) if self._rules else {}
         run = NewRun(
             encoding.run_name(spec),
-            encoding.tags(spec, outcome, timeout),
+            encoding.tags(spec, outcome, timeout) | changes(marks, {}),
             encoding.params(spec),
             outcome.metrics,
             outcome.files,
@@ -171,6 +179,7 @@ class Experiment:
 
         info = self.store.patiently(despite_deletion)
         self._artifacts[info.run_id] = info.artifact_uri
+        self.run_tags[info.run_id] = dict(run.tags)
         return str(info.run_id)
 
     def search(self, condition: str, view: int = ViewType.ACTIVE_ONLY) -> Iterator[Run]:
@@ -179,6 +188,8 @@ class Experiment:
         for run in self.store.paged(lambda token: self._page(condition, token, view)):
             if KEY in run.data.tags:
                 self._artifacts[run.info.run_id] = run.info.artifact_uri
+                if run.info.lifecycle_stage == "active":
+                    self.run_tags[run.info.run_id] = dict(run.data.tags)
                 yield run
 
     def file(self, run_id: str, name: str) -> bytes:
@@ -215,11 +226,31 @@ class Experiment:
         self.store.patiently(lambda: self.store.write(self._artifacts[run_id], files))
         if entities := [RunTag(key, value) for key, value in tags.items()]:
             self.store.patiently(lambda: self.store.client.log_batch(run_id, tags=entities))
+            self.run_tags[run_id].update(tags)
 
     def tag(self, key: str, value: str) -> None:
-        """Tag the experiment."""
-        experiment = self.info.experiment_id
-        self.store.patiently(lambda: self.store.client.set_experiment_tag(experiment, key, value))
+        """Tag the experiment, unless it has that tag."""
+        client, experiment = self.store.client, self.info.experiment_id
+        if self.tags.get(key) != value:
+            self.store.patiently(lambda: client.set_experiment_tag(experiment, key, value))
+            self.tags[key] = value
+
+    def untag(self, key: str, otherwise: str) -> None:
+        """Remove a tag of the experiment. Who may not, or an older server, sets it `otherwise`."""
+
+        def removed() -> bool:
+            try:
+                self.store.client.delete_experiment_tag(self.info.experiment_id, key)
+            except MlflowException as error:
+                if not (forbidden(error) or error.get_http_status_code() == 404):
+                    raise
+                return False
+            return True
+
+        if self.store.patiently(removed):
+            del self.tags[key]
+        else:
+            self.tag(key, otherwise)
 
     def remove_files(self, run_id: str) -> None:
         self.store.patiently(lambda: self.store.remove(self._artifacts[run_id]))
@@ -244,12 +275,14 @@ class Experiment:
         self._delete(run.info.run_id)
 
     def _delete(self, run_id: str) -> None:
+        self.run_tags.pop(run_id, None)
         try:
             self.store.client.delete_run(run_id)
         except MlflowException as error:
             if not forbidden(error):
                 raise
-            self.store.client.set_tag(run_id, KIND, REPLACED)
+            tags = OFF | {KIND: REPLACED}
+            self.store.client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
 
     def _page(
         self, condition: str, token: str | None, view: int = ViewType.ACTIVE_ONLY

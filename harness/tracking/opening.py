@@ -11,6 +11,7 @@ from clusterboard.harness.config.hashing import digest
 from clusterboard.harness.config.settings import Component, Settings
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError
+from clusterboard.harness.leaderboard.summary import Rules
 from clusterboard.harness.output.terminal import note
 from clusterboard.harness.tracking.experiment import Experiment
 from clusterboard.harness.tracking.location import locate
@@ -30,7 +31,8 @@ def writing(settings: Settings, wanted: str, datasets: Sequence[Dataset]) -> Ite
                     if name != wanted:
                         note(f"The experiment {wanted} holds other work, so this one is {name}.")
                     sendable = _sendable(settings, datasets)
-                    with _tidied(Experiment(store, name, None, tags, sendable)) as experiment:
+                    experiment = Experiment(store, name, None, tags, sendable, Rules.of(settings))
+                    with _tidied(experiment):
                         yield experiment
                     return
 

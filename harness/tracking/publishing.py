@@ -1,4 +1,4 @@
-"""What shows the ranking in MLflow's UI."""
+"""Showing a ranking in MLflow's UI. Only what differs from the store is written."""
 
 import io
 
@@ -6,53 +6,98 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from clusterboard.harness.config.hashing import digest
+from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.disclosure import FEW_ROWS, anonymous
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.spreadsheet import to_csv_text
-from clusterboard.harness.tracking.encoding import BEST
+from clusterboard.harness.records import Fit
+from clusterboard.harness.tracking.description import NOTE, describe, is_ours
 from clusterboard.harness.tracking.experiment import Experiment
-from clusterboard.harness.tracking.views import save_views
+from clusterboard.harness.tracking.location import GUEST_TAG
+from clusterboard.harness.tracking.marks import BEST, OFF, PLACE, WIDTH, changes, ranking_marks
+from clusterboard.harness.tracking.summaries import summary_run
+from clusterboard.harness.tracking.views import IMAGES, save_views, views
 
+_TABLES, _IMAGES = "clusterboard.tables", "clusterboard.images"
+"""Which of these files a run has been given."""
 _CSV_ROWS = 100_000
-"""Above this many rows, a best run's labels are in its fit.npz only."""
+"""Above this many rows, only the answer gets a labels.csv."""
+_IN_GRID = 10
 
 
-def _extras(standings: Standings, run_id: str) -> dict[str, bytes]:
-    """What a best run holds beyond the others: tables that MLflow's UI can show."""
-    dataset, fit = standings.table(standings.records[run_id].spec.dataset), standings.fit(run_id)
+def show_ranking(experiment: Experiment, standings: Standings) -> None:
+    """Bring tags, files, views and descriptions up to date. Call it once the summary is stored."""
+    mark_runs(experiment, standings)
+    summary = summary_run(experiment)
+    note = describe(standings, experiment.info.experiment_id, summary)
+    if GUEST_TAG not in experiment.tags and is_ours(experiment.tags.get(NOTE)):
+        experiment.tag(NOTE, note)
+    stored = experiment.run_tags[summary]
+    if is_ours(stored.get(NOTE)):
+        experiment.attach(summary, {}, changes({NOTE: note}, stored))
+
+
+def mark_runs(experiment: Experiment, standings: Standings) -> None:
+    """The part of `show_ranking` that needs no summary. A run takes one request for its tags."""
+    marks = ranking_marks(standings)
+    answers = {one.run_id for one in map(standings.answer, standings.datasets) if one}
+    for run_id, stored in list(experiment.run_tags.items()):
+        wanted, files = marks.get(run_id, OFF), {}
+        if wanted[BEST] == "true" or run_id in answers:
+            tags, files = _tables(experiment, standings, run_id, run_id in answers)
+            wanted = wanted | tags
+        if _in_grid(wanted[PLACE]) and stored["status"] == "ok" and _IMAGES not in stored:
+            wanted = wanted | {_IMAGES: "true", "mlflow.loggedImages": "True"}
+            for key, plot in IMAGES.items():
+                files |= _grid_image(key, experiment.file_if_there(run_id, plot))
+        if tags := changes(wanted, stored):
+            experiment.attach(run_id, files, tags)
+    save_views(experiment, views(standings))
+
+
+def _tables(
+    experiment: Experiment, standings: Standings, run_id: str, answer: bool
+) -> tuple[dict[str, str], dict[str, bytes]]:
+    """A run's new `_TABLES` tag and its tables, unless it has them or the data is out of reach."""
+    name = standings.records[run_id].spec.dataset
+    stored, table = experiment.run_tags[run_id].get(_TABLES), standings.summary.verdicts[name].table
+    # A table that is not at hand can only come from the store, which then holds its IDs already.
+    with_ids = answer and (experiment.may_hold(name) or name not in standings.tables)
+    version = digest(table, standings.names(name)) if with_ids else stored or "plain"
+    if version == stored or not (name in standings.tables or experiment.table(table)):
+        return {}, {}
+    dataset, fit = standings.table(name), standings.fit(run_id)
+    tables = {"clusters.csv": _clusters(dataset, fit)}
+    if with_ids:
+        tables["labels.csv"] = dataset.labels_table(fit.labels, standings.names(name))
+    elif answer or len(fit.labels) <= _CSV_ROWS:
+        rows = {"row": np.flatnonzero(dataset.kept) + 1, "cluster": fit.labels}
+        tables["labels.csv"] = pd.DataFrame(rows)
+    return {_TABLES: version}, {file: to_csv_text(t).encode() for file, t in tables.items()}
+
+
+def _clusters(dataset: Dataset, fit: Fit) -> pd.DataFrame:
     sizes = np.bincount(fit.labels[fit.labels >= 0])
     clusters = pd.DataFrame({"cluster": range(len(sizes)), "size": sizes})
     if fit.silhouettes is not None and len(fit.silhouettes) == len(fit.labels):
         clusters["silhouette"] = pd.Series(fit.silhouettes).groupby(fit.labels).mean()
+    if not dataset.measured:
+        return clusters
     means = pd.DataFrame(dataset.X, copy=False).groupby(fit.labels).mean().loc[0:]
     means.loc[sizes < FEW_ROWS] = np.nan
-    tables = {
-        "clusters.csv": pd.concat(
-            [clusters, means.set_axis(anonymous(dataset).features, axis=1)], axis=1
-        )
-    }
-    if len(fit.labels) <= _CSV_ROWS:
-        rows = {"row": np.flatnonzero(dataset.kept) + 1, "cluster": fit.labels}
-        tables["labels.csv"] = pd.DataFrame(rows)
-    return {name: to_csv_text(table).encode() for name, table in tables.items()}
+    return pd.concat([clusters, means.set_axis(anonymous(dataset).features, axis=1)], axis=1)
 
 
-def show_ranking(experiment: Experiment, standings: Standings) -> None:
-    """Tag the best runs, give those that are new to it richer files, and save the views."""
-    run_ids = list(standings.runs.loc[standings.runs["chosen"], "run_id"])
-    for run_id in experiment.best - set(run_ids):
-        experiment.attach(run_id, {}, {BEST: "false"})
-    for run_id in run_ids:
-        if run_id not in experiment.best:
-            files = _extras(standings, run_id) | _grid_image(experiment.file(run_id, "pca.png"))
-            experiment.attach(run_id, files, {BEST: "true", "mlflow.loggedImages": "True"})
-    experiment.best = set(run_ids)
-    save_views(experiment, standings.runs, standings.summary.rules)
+def _in_grid(place: str) -> bool:
+    return bool(place) and int(place[WIDTH:]) < _IN_GRID
 
 
-def _grid_image(png: bytes) -> dict[str, bytes]:
+def _grid_image(key: str, png: bytes | None) -> dict[str, bytes]:
     """The two files that `log_image` would write for the UI's image grid."""
-    stem = "images/clusters+step+0+timestamp+0+plot"
+    if png is None:
+        return {}
+    stem = f"images/{key}+step+0+timestamp+0+plot"
     small = io.BytesIO()
     thumbnail = Image.open(io.BytesIO(png)).convert("RGB")
     thumbnail.thumbnail((300, 300))  # The grid shows it at this size; a click opens the PNG.

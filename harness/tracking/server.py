@@ -1,5 +1,6 @@
 """MLflow's server for a store, on loopback."""
 
+import json
 import os
 import socket
 import sys
@@ -7,7 +8,9 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPException
+
+from mlflow.entities import Experiment
 
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.secrets import without_credentials
@@ -15,12 +18,26 @@ from clusterboard.harness.tracking.location import Location
 from clusterboard.harness.workers.tether import Tethered
 
 HOST = "127.0.0.1"
-_USUAL_PORT = 5000
+_USUAL_PORTS = range(5000, 5005)
 _QUIET = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
 }
+
+
+def running_server(location: Location, experiment: Experiment, port: int | None) -> str | None:
+    """The store's own address, or that of a server on this machine that serves it already."""
+    if location.uri.startswith(("http://", "https://")):
+        return str(location).rstrip("/")
+    path = f"/api/2.0/mlflow/experiments/get?experiment_id={experiment.experiment_id}"
+    for candidate in _USUAL_PORTS if port is None else [port]:
+        with suppress(ValueError, LookupError, TypeError):
+            found = json.loads(_get(candidate, path) or "")["experiment"]
+            same = found["artifact_location"] == experiment.artifact_location
+            if same and int(found["creation_time"]) == experiment.creation_time:
+                return f"http://{HOST}:{candidate}"
+    return None
 
 
 @contextmanager
@@ -36,7 +53,7 @@ def serving(location: Location, port: int | None) -> Iterator[tuple[str, Tethere
     with tempfile.TemporaryFile() as log:
         server = Tethered(command, env=environment, stdout=log, stderr=log)
         try:
-            while not _answers(port):
+            while _get(port, "/health") is None:
                 if server.poll() is not None:
                     log.seek(0)
                     last = log.read().decode(errors="replace").strip().rpartition("\n")[2]
@@ -48,14 +65,16 @@ def serving(location: Location, port: int | None) -> Iterator[tuple[str, Tethere
 
 
 def _free_port(wanted: int | None) -> int:
-    for port in [_USUAL_PORT, 0] if wanted is None else [wanted]:
+    for port in [*_USUAL_PORTS, 0] if wanted is None else [wanted]:
         with suppress(OSError, OverflowError), socket.create_server((HOST, port)) as probe:
             return int(probe.getsockname()[1])
     raise UserError(f"Port {wanted} is in use or not allowed. Choose another with --port.")
 
 
-def _answers(port: int) -> bool:
-    with suppress(OSError), closing(HTTPConnection(HOST, port, timeout=5)) as connection:
-        connection.request("GET", "/health")
-        return connection.getresponse().status == 200
-    return False
+def _get(port: int, path: str) -> bytes | None:
+    connection = HTTPConnection(HOST, port, timeout=5)
+    with suppress(OSError, OverflowError, HTTPException), closing(connection):
+        connection.request("GET", path)
+        response = connection.getresponse()
+        return response.read(10**7) if response.status == 200 else None
+    return None
