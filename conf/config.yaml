@@ -15,8 +15,8 @@ read:
   distance: null
   keep_codes: null
 dataset: [wdbc]
-scaler: [standard, none, minmax]
-algorithm: [kmeans, kmedian, dbscan, mean_shift, fcm, gmm, agglomerative, hdbscan, spectral]
+scaler: auto
+algorithm: auto
 k: auto
 seed: [0]
 trials: 12

@@ -15,6 +15,7 @@ import yaml
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from clusterboard.harness.config.defaults import expanded
 from clusterboard.harness.config.grammar import parse_override
 from clusterboard.harness.config.groups import BUILT_IN, GROUPS, options
 from clusterboard.harness.errors import UserError, unknown
@@ -69,7 +70,7 @@ def compose(overrides: Sequence[str], folder: Path, saved: Path | None, given: T
     for key, value in changes:
         name, _, parameter = key.rpartition(".")  # A name may hold dots, as a file's may.
         if key == "k":
-            for algorithm in as_list(tree["algorithm"]):
+            for algorithm in expanded("algorithm", as_list(tree["algorithm"])):
                 sections[algorithm].pop("k", None)
                 sections[algorithm].pop("n_clusters", None)
         elif name in sections:
@@ -128,8 +129,10 @@ def _sections(
     metrics = as_list(tree["objective"]) + as_list(tree["scoring"]["metrics"])
     chosen = {
         "dataset": as_list(tree["dataset"]),
-        "scaler": as_list(as_list(tree["scaler"]) + as_list(tree["scoring"]["scaler"])),
-        "algorithm": as_list(tree["algorithm"]),
+        "scaler": as_list(
+            expanded("scaler", as_list(tree["scaler"])) + as_list(tree["scoring"]["scaler"])
+        ),
+        "algorithm": expanded("algorithm", as_list(tree["algorithm"])),
         "metric": [name for name in as_list(metrics) if str(name) not in METRICS],
     }
     sections: dict[str, Tree] = {}

@@ -10,6 +10,7 @@ import yaml
 
 from clusterboard.harness.config import declarations
 from clusterboard.harness.config.compose import Tree, as_list, compose, load
+from clusterboard.harness.config.defaults import AUTO, expanded
 from clusterboard.harness.config.grammar import to_axis
 from clusterboard.harness.config.groups import options, user_folder
 from clusterboard.harness.config.settings import (
@@ -83,12 +84,21 @@ def resolve(request: Request) -> Settings:
         raise UserError("Give a file or a dataset; `clusterboard list` shows the built-in ones.")
     scoring = _scoring(tree, section)
     kept = {key: value for key, value in written.items() if key not in _PLACES}
+    chosen = {group: expanded(group, as_list(tree[group])) for group in AUTO}
+    optional = {
+        name: file
+        for group in AUTO
+        for name, file in options(group, folder).items()
+        if name in chosen[group] and name not in as_list(tree[group])
+    }
     return Settings(
+        optional=frozenset(optional),
+        adjusted=frozenset(n for n, file in optional.items() if written[n] != _declared(file)),
         name=_name(tree["name"]),
         sources=tuple(sources),
         suite=_suite(tree["suite"]),
-        scalers=tuple(declarations.scaler(section[name]) for name in as_list(tree["scaler"])),
-        algorithms=tuple(declarations.algorithm(section[n]) for n in as_list(tree["algorithm"])),
+        scalers=tuple(declarations.scaler(section[name]) for name in chosen["scaler"]),
+        algorithms=tuple(declarations.algorithm(section[n]) for n in chosen["algorithm"]),
         k=declarations.k_axis("k", to_axis("k", tree["k"])),
         seeds=_seeds(tree["seed"]),
         trials=whole("trials", tree["trials"], 1),
@@ -114,11 +124,14 @@ def named_scaler(name: str, params: Mapping[str, Any], config_dir: str | Path | 
     files = options("scaler", folder)
     if name not in files:
         raise UserError(f"This run needs the scaler {name}. Point --config-dir at its conf/.")
-    written = load(files[name])
-    written.pop("_about_", None)
+    written = _declared(files[name])
     folders = [files[name].parent, folder]
     section = declarations.Section(name, written, interpolated(written), folders, folder.parent)
     return replace(declarations.scaler(section), params=params)
+
+
+def _declared(file: Path) -> Tree:
+    return {key: value for key, value in load(file).items() if key != "_about_"}
 
 
 def _given(request: Request) -> Tree:

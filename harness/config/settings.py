@@ -165,6 +165,10 @@ class Settings:
     tracking_uri: str | None = field(repr=False)
     budget: int | None = None
     time_budget: float | None = None
+    optional: frozenset[str] = frozenset()
+    """The scalers and algorithms that only `auto` brought in. They run where they suit."""
+    adjusted: frozenset[str] = frozenset()
+    """Those of them whose parameters the user changed."""
 
     @property
     def parts(self) -> list[Algorithm | Component]:

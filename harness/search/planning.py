@@ -14,6 +14,7 @@ from clusterboard.harness.fit import tasks
 from clusterboard.harness.fit.tasks import Checked
 from clusterboard.harness.records import TRACKS, Search, Status
 from clusterboard.harness.search.outside_labels import labels_file, read_labels
+from clusterboard.harness.search.suiting import pairings
 from clusterboard.harness.workers.executor import Executor, TaskFailed, call, call_on
 from clusterboard.metrics.catalogue import REVISION
 from clusterboard.metrics.score import model_digest
@@ -40,8 +41,7 @@ def make_plan(
     drafts = [
         (dataset, _draft(settings, dataset, scaler, algorithm, identities))
         for dataset in datasets
-        for algorithm in algorithms
-        for scaler in ([Component("external", None)] if algorithm.labels else settings.scalers)
+        for algorithm, scaler in pairings(settings, algorithms, dataset)
     ]
     _refuse_excess(sum(search.size for _, search in drafts) * len(settings.seeds))
     pending = [(s, _derive(settings, dataset, s, executor)) for dataset, s in drafts]
