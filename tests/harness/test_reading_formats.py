@@ -261,7 +261,11 @@ def test_two_rows_of_names_are_joined(read, levels, index):
 
 
 def test_merged_cells_are_filled(read):
-    rows = [["Shops"], ["id", 2023, None, 2024, None], [None, "sales", "cost", "sales", "cost"]]
+    rows = [
+        ["Shops", *[None] * 4],
+        ["id", 2023, None, 2024, None],
+        [None, "sales", "cost", "sales", "cost"],
+    ]
     rows += [[1, 1.5, 2, 3, 4], [2, None, 5, 6, 7], [3, 9.5, 1, 1, 1], [4, 8.5, 2, 2, 2]]
     dataset = read(workbook(rows, ["A1:E1", "A2:A3", "B2:C2", "D2:E2", "B4:B5"]))
     assert dataset.X[:, 0].tolist() == [1.5, 1.5, 9.5, 8.5]

@@ -43,6 +43,10 @@ class Field:
             gaps = np.isnan(self.numbers.values)
             self.known = self.numbers.values[~gaps] if gaps.any() else self.numbers.values
         self.span = float(self.known.max()) - float(self.known.min()) if len(self.known) else 0.0
+        self.strays = 0 if self.numbers is None else len(self.numbers.strays)
+        few = self.strays <= max(2, len(self.known) / 10) and self.strays <= len(self.known)
+        self.numeric = self.numbers is not None and few
+        """Whether it is all numbers, or so nearly that the words must be mistakes."""
 
     def give(self, role: str, reason: str) -> None:
         self.role, self.reason = role, reason
@@ -77,16 +81,6 @@ class Field:
         return sorted(filter(None, found))
 
     @property
-    def strays(self) -> int:
-        return 0 if self.numbers is None else len(self.numbers.strays)
-
-    @property
-    def numeric(self) -> bool:
-        """Whether it is all numbers, or so nearly that the words must be mistakes."""
-        few = self.strays <= max(2, len(self.known) / 10) and self.strays <= len(self.known)
-        return self.numbers is not None and few
-
-    @property
     def filled(self) -> int:
         if self.lists:
             return len(self.cells) - int(self.cells.null_count)
@@ -101,7 +95,14 @@ class Field:
     def distinct(self) -> int:
         # Integers beyond 2⁵³ differ only as text.
         exact = self.numeric and np.abs(self.known).max(initial=0) < 2**53
-        return int(pc.count_distinct(pa.array(self.known) if exact else self.text).as_py())
+        values = pa.array(self.known) if exact else self.text
+        # Keys are often sorted, which is ten times quicker to see than to count them.
+        if (
+            len(values) > 1000
+            and pc.all(pc.less(values[:-1], values[1:]), skip_nulls=False).as_py()
+        ):
+            return len(values)
+        return int(pc.count_distinct(values).as_py())
 
     @property
     def unique(self) -> bool:

@@ -88,7 +88,8 @@ def _mixed(column: pd.Series, options: ReadOptions) -> Cells:
         return cells
     # Words keep the column from being clustered. Its numbers must not be named with them.
     spelled = pc.replace_substring(as_text(cells), ".", options.decimal or ".")
-    return pc.if_else(cells.is_null(), text, spelled)
+    marked = pc.or_(pa.array(typed), pc.match_substring(text, ","))
+    return pc.if_else(pc.and_(marked, cells.is_valid()), spelled, text)
 
 
 def _text(column: pd.Series) -> Cells:
