@@ -1,6 +1,7 @@
 """Findings from the real fitting, scoring and ranking, without a store or worker processes."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from sklearn.datasets import make_blobs
@@ -12,7 +13,7 @@ from clusterboard.harness.fit.workbench import Workbench
 from clusterboard.harness.leaderboard.ledger import MemoryLedger
 from clusterboard.harness.leaderboard.standings import rank
 from clusterboard.harness.leaderboard.summary import Rules, Summary, Verdict
-from clusterboard.harness.records import Search
+from clusterboard.harness.records import FIT_FILE, Search
 
 AWKWARD_NAMES = (
     "<script>alert(1)</script>",
@@ -55,6 +56,19 @@ def judged(standings, **changes):
     """With other fields in each dataset's verdict, such as `trust` and `choice`."""
     verdicts = {name: replace(v, **changes) for name, v in standings.summary.verdicts.items()}
     return replace(standings, summary=replace(standings.summary, verdicts=verdicts))
+
+
+def copied(standings, count):
+    """As if the only dataset had been swept under `count` names."""
+    (own,), names = standings.datasets, [f"set {at}" for at in range(count)]
+    records, ledger = [], MemoryLedger()
+    for name, record in product(names, standings.records.values()):
+        spec = replace(record.spec, dataset=name, footing=name, key=f"{record.run_id}{name}")
+        files = {FIT_FILE: standings.ledger.file(record.run_id, FIT_FILE)}
+        records += ledger.log([(spec, replace(record.outcome, files=files), None)], None)
+    verdicts = dict.fromkeys(names, standings.summary.verdicts[own])
+    tables = [replace(standings.table(own), name=name) for name in names]
+    return rank("suite", replace(standings.summary, verdicts=verdicts), records, ledger, tables)
 
 
 def ranked(dataset, configurations, objectives=("score",)):

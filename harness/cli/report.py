@@ -1,7 +1,6 @@
 """`clusterboard report`: results/NAME/ from the store, with no fit."""
 
 import argparse
-import tempfile
 from contextlib import closing
 
 from clusterboard.harness.config.settings import Component, Scoring
@@ -33,11 +32,10 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def _figures(standings: Standings, format: str) -> dict[str, bytes]:
-    from clusterboard.harness.figures.catalogue import export_figures
+    from clusterboard.harness.figures.catalogue import figure_files
 
-    with tempfile.TemporaryDirectory() as scratch:
-        return {
-            f"{exports.dataset_folder(name)}/figures/{file.name}": file.read_bytes()
-            for name in standings.datasets
-            for file in export_figures(standings.findings(name), scratch, format)
-        }
+    return {
+        f"{exports.dataset_folder(name)}/figures/{file}": content
+        for name in standings.datasets
+        for file, content in figure_files(standings.findings(name), format).items()
+    }

@@ -18,7 +18,7 @@ def execute(args: argparse.Namespace) -> int:
     settings = resolve(_request(args))
     with closing(open_executor(settings)) as executor:
         # The workers are starting up meanwhile.
-        from clusterboard.harness.cli.printing import print_standings
+        from clusterboard.harness.cli.printing import print_answer
         from clusterboard.harness.report.folder import results_folder
         from clusterboard.harness.sweep import sweep
 
@@ -26,7 +26,7 @@ def execute(args: argparse.Namespace) -> int:
             _print_plan(settings, executor)
             return 0
         standings = sweep(settings, executor)
-    print_standings(standings)
+    print_answer(standings)
     note(f"Results are in {results_folder(standings.name)}; open report.html.")
     return 0 if (standings.runs["status"] == "ok").any() else 1
 

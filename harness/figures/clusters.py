@@ -12,7 +12,7 @@ from clusterboard.harness.figures.canvas import Canvas, Cell, heatmap, multiples
 from clusterboard.harness.figures.captions import entry_name, headline, parameters
 from clusterboard.harness.figures.classes import class_name
 from clusterboard.harness.figures.colours import cluster_colours
-from clusterboard.harness.figures.entries import leaders, winner
+from clusterboard.harness.figures.entries import answer, leaders
 from clusterboard.harness.figures.projection import (
     BOXED_CLUSTERS,
     Projection,
@@ -34,9 +34,9 @@ _MOST_GROUPS, _MOST_FEATURES = 50, 20
 _AMBIGUOUS = 0.6
 
 
-def winner_view(findings: Findings, space: Space) -> Drawing | None:
-    """The winner's clusters on the first two principal components."""
-    best = winner(findings)
+def answer_view(findings: Findings, space: Space) -> Drawing | None:
+    """The answer's clusters on the first two principal components."""
+    best = answer(findings)
     if best is None:
         return None
     fit, view = findings.fits[best["run_id"]], space.shared(Projection)
@@ -62,9 +62,9 @@ def algorithm_views(findings: Findings, space: Space) -> Drawing | None:
     return Drawing(canvas.finish(), "Grey rows are noise; crosses mark centres or modes.")
 
 
-def winner_silhouettes(findings: Findings, space: Space) -> Drawing | None:
-    """The winner's silhouette diagram."""
-    best = winner(findings)
+def answer_silhouettes(findings: Findings, space: Space) -> Drawing | None:
+    """The answer's silhouette diagram."""
+    best = answer(findings)
     return None if best is None else _silhouettes(findings, space, [best], 3.0)
 
 
@@ -95,8 +95,8 @@ def memberships(findings: Findings, space: Space) -> Drawing | None:
 
 
 def contingency(findings: Findings, space: Space) -> Drawing | None:
-    """The winner's clusters against the reference classes."""
-    best, dataset = winner(findings), findings.dataset
+    """The answer's clusters against the reference classes."""
+    best, dataset = answer(findings), findings.dataset
     if best is None or not dataset.references:
         return None
     labels, reference = findings.fits[best["run_id"]].labels, dataset.references[0]
@@ -119,8 +119,8 @@ def contingency(findings: Findings, space: Space) -> Drawing | None:
 
 
 def profile_heatmap(findings: Findings, space: Space) -> Drawing | None:
-    """The winner's cluster means, in standard deviations from the overall mean."""
-    best = winner(findings)
+    """The answer's cluster means, in standard deviations from the overall mean."""
+    best = answer(findings)
     if best is None:
         return None
     labels = findings.fits[best["run_id"]].labels

@@ -17,10 +17,10 @@ def fitted_entries(findings: Findings) -> pd.DataFrame:
     return board[board["run_id"].isin(list(findings.fits))]
 
 
-def winner(findings: Findings) -> pd.Series | None:
-    """The first entry, unless nothing is eligible."""
-    board = findings.leaderboard
-    return board.iloc[0] if len(board) and pd.notna(board["rank"].iloc[0]) else None
+def answer(findings: Findings) -> pd.Series | None:
+    """The user's pick or else the winner, unless there is neither."""
+    runs = findings.runs[findings.runs["run_id"] == findings.answer]
+    return runs.iloc[0] if len(runs) else None
 
 
 def leaders(findings: Findings) -> list[pd.Series]:

@@ -13,10 +13,11 @@ from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.disclosure import blurred_range
 from clusterboard.harness.data.exploration import outlier_counts
 from clusterboard.harness.data.profile import standardised_means
+from clusterboard.harness.data.traits import Amount
 from clusterboard.harness.figures.canvas import Canvas, Cell, bars, heatmap, multiples
 from clusterboard.harness.figures.classes import Group, class_groups
 from clusterboard.harness.figures.sheet import ACCENT, HALF, INK, MUTED, WIDE, Drawing, Key
-from clusterboard.harness.output.wording import counted, number, percent
+from clusterboard.harness.output.wording import counted, percent
 
 _ROWS = 20_000
 _PANELS, _COLUMNS = 15, 5
@@ -91,7 +92,8 @@ def leading_correlations(dataset: Dataset, space: Space) -> Drawing | None:
 def outliers(dataset: Dataset, space: Space) -> Drawing | None:
     """The number of rows beyond Tukey's fences, for each feature."""
     counts = pd.Series(outlier_counts(dataset.X), dataset.features)
-    counts = counts[counts > 0]
+    flags = ((dataset.X == 0) | (dataset.X == 1)).all(axis=0)
+    counts = counts[(counts > 0) & ~flags]
     if counts.empty:
         return None
     shown = counts.nlargest(_BARS)
@@ -155,8 +157,9 @@ def _shares(
         parts = [dataset.X[group.rows, feature] for group in groups]
         low, high = blurred_range(np.concatenate(parts))
         canvas.line(cell.at([0, 1], 0), MUTED, 0.5)
-        canvas.text(cell.x, cell.y - 0.1, number(low), color=MUTED)
-        canvas.text(cell.x + cell.across, cell.y - 0.1, number(high), "right", color=MUTED)
+        write = Amount("", True, np.concatenate(parts)).text
+        canvas.text(cell.x, cell.y - 0.1, write(low), color=MUTED)
+        canvas.text(cell.x + cell.across, cell.y - 0.1, write(high), "right", color=MUTED)
         yield cell, [(part.clip(low, high) - low) / ((high - low) or 1) for part in parts]
 
 

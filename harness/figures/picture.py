@@ -9,7 +9,7 @@ class Picture:
 
     name: str
     section: str
-    """Where the report shows it: "winner", "clusters", "comparison", "search" or "data"."""
+    """Where the report shows it: "clusters", "comparison", "search" or "data"."""
     title: str
     caption: str
     svg: bytes

@@ -15,7 +15,7 @@ from clusterboard.harness.data.scaling import built_in_scalers, scale
 from clusterboard.harness.figures import sheet
 from clusterboard.harness.figures.captions import entry_name, parameters
 from clusterboard.harness.figures.colours import NOISE_COLOUR
-from clusterboard.harness.figures.entries import leaders, scan, siblings, winner
+from clusterboard.harness.figures.entries import answer, leaders, scan, siblings
 from clusterboard.harness.figures.sheet import ACCENT, HALF, INK, WIDE, Drawing, Key
 from clusterboard.harness.leaderboard.findings import Findings
 from clusterboard.harness.output.wording import counted, number
@@ -163,14 +163,14 @@ def pareto_front(findings: Findings, space: Space) -> Drawing | None:
     figure, (axes,) = sheet.panels()
     axes.plot(points[:, 0], points[:, 1], "o", color=NOISE_COLOUR)
     axes.plot(front[:, 0], front[:, 1], "o-" if len(names) == 2 else "o", color=ACCENT, ms=5)
-    best = winner(findings)
+    best = answer(findings)
     if best is not None:
         axes.plot(best[names[0]], best[names[1]], "o", color=INK, ms=11, **_RING)
     sheet.name_axes(axes, names[0], names[1])
     return Drawing(
         figure,
         "Eligible runs. No run beats a blue one on one objective without losing on another. "
-        "The ring marks the winner.",
+        "The ring marks the answer.",
     )
 
 

@@ -28,8 +28,8 @@ class Offer:
     relation: str
     """What it does to the answer's clusters; nothing for the answer itself."""
     best_of_its_count: bool
-    command: str
-    """The command that picks it."""
+    option: str
+    """What `clusterboard pick` takes for it."""
 
     @property
     def clusters(self) -> int:
@@ -42,8 +42,8 @@ def best_by_clusters(standings: Standings, dataset: str) -> pd.DataFrame:
     return best.set_axis(best["n_clusters"].astype(int).to_numpy()).sort_index()
 
 
-def offers(standings: Standings, dataset: str) -> list[Offer]:
-    """The answer, the best run for each number of clusters, and then some that really differ."""
+def offers(standings: Standings, dataset: str, alone: bool = False) -> list[Offer]:
+    """The answer and, unless `alone`, each count's best run and then some that really differ."""
     answer = standings.answer(dataset)
     if answer is None:
         return []
@@ -55,12 +55,14 @@ def offers(standings: Standings, dataset: str) -> list[Offer]:
         best = run["run_id"] in counts["run_id"].to_numpy()
         option = f"--clusters {run['n_clusters']:.0f}" if best else f"--run {run['run_id']}"
         words = "" if run["run_id"] == answer.run_id else relation(base, labels)
-        return Offer(run, labels, words, best, pick_command(standings, dataset, option))
+        return Offer(run, labels, words, best, option)
 
     own = pd.concat([ranked, standings.runs]).set_index("run_id", drop=False).loc[[answer.run_id]]
     gaps = (counts["n_clusters"] - own["n_clusters"].iloc[0]).abs()
     near = gaps.mask(counts["run_id"] == standings.winner(dataset), -1).nsmallest(_COUNTS).index
     found = [offer(own.iloc[0], base)]
+    if alone:
+        return found
     for _, run in counts.loc[sorted(near)].iterrows():
         if run["run_id"] != answer.run_id:
             found.append(offer(run, standings.fit(run["run_id"]).labels))
@@ -73,10 +75,10 @@ def offers(standings: Standings, dataset: str) -> list[Offer]:
     return found
 
 
-def pick_command(standings: Standings, dataset: str, option: str) -> str:
-    """`clusterboard pick` for this dataset, with an option such as "--clusters 5"."""
+def pick_command(standings: Standings, dataset: str) -> str:
+    """`clusterboard pick` for this dataset, up to the option that names a run."""
     place = ["--dataset", dataset] if len(standings.datasets) > 1 else []
-    return f"{shlex.join(['clusterboard', 'pick', standings.name, *place])} {option}"
+    return shlex.join(["clusterboard", "pick", standings.name, *place])
 
 
 def _best_first(standings: Standings, dataset: str) -> pd.DataFrame:

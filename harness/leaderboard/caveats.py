@@ -1,10 +1,10 @@
 """What a reader must know before relying on a ranking, for the terminal and the report alike."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from clusterboard.harness.leaderboard.summary import Trust
+from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.wording import counted
 from clusterboard.harness.records import TRACKS
 
@@ -15,21 +15,28 @@ LABELS_HELPED = {
 _UNFINISHED = {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}
 
 
-def caveats(runs: pd.DataFrame, board: pd.DataFrame, trusts: Mapping[str, Trust]) -> list[str]:
-    """Those that hold of these runs and their leaderboard, in words. `trusts` is by dataset."""
-    return [*_of_the_ranking(board, trusts), *_of_the_runs(runs)]
+def caveats(standings: Standings, datasets: Sequence[str]) -> list[str]:
+    """Those that hold of these datasets' runs, in words."""
+    runs, board = (t[t["dataset"].isin(datasets)] for t in (standings.runs, standings.board))
+    return [*_of_the_ranking(board), *_of_the_answers(standings, datasets), *_of_the_runs(runs)]
 
 
-def _of_the_ranking(board: pd.DataFrame, trusts: Mapping[str, Trust]) -> Iterator[str]:
+def _of_the_ranking(board: pd.DataFrame) -> Iterator[str]:
     yield from (text for track, text in LABELS_HELPED.items() if (board["track"] == track).any())
     if (board["seeds"] > 1).any():
         yield "Metrics are means over the seeds; params and clusters are the first seed's."
     if "estimated" in board and (board["estimated"] == 1).any():
         yield "The silhouette and other costly indices are estimates from a sample of the rows."
-    for dataset, run_id in board.loc[board["rank"] == 1, ["dataset", "run_id"]].to_numpy():
-        if feature := trusts[dataset].get("entries", {}).get(run_id, {}).get("deciding_feature"):
-            where = f" in {dataset}" if len(trusts) > 1 else ""
-            yield f"One feature alone decides the winner's clusters{where}: {feature}."
+
+
+def _of_the_answers(standings: Standings, datasets: Sequence[str]) -> Iterator[str]:
+    for dataset in datasets:
+        answer, trust = standings.answer(dataset), standings.summary.verdicts[dataset].trust
+        own = trust.get("entries", {}).get(answer.run_id, {}) if answer else {}
+        if (feature := own.get("deciding_feature")) and trust.get("evidence") != "none":
+            where = f" of {dataset}" if len(datasets) > 1 else ""
+            # A category's level may be a rare one.
+            yield f"One column alone decides the clusters{where}: {feature.partition('=')[0]}."
 
 
 def _of_the_runs(runs: pd.DataFrame) -> Iterator[str]:

@@ -1,11 +1,12 @@
 """The leaderboard's columns as people read them."""
 
 import json
+from collections import defaultdict
 
 import pandas as pd
 
 from clusterboard.harness.leaderboard.ranking import COUNTS
-from clusterboard.harness.leaderboard.summary import Rules
+from clusterboard.harness.leaderboard.summary import Rules, Trust
 from clusterboard.harness.output.wording import parameter_text
 from clusterboard.metrics import catalogue
 
@@ -18,6 +19,14 @@ def shown_columns(board: pd.DataFrame, rules: Rules) -> list[str]:
     wanted = ["rank", "algorithm", "scaler", "params", "n_clusters", *metrics]
     wanted += ["silhouette", "coverage", "ari", "tied_with"]
     return [name for name in dict.fromkeys(wanted) if name in board and board[name].notna().any()]
+
+
+def preferred_counts(trust: Trust) -> dict[int, list[str]]:
+    """The indices that prefer each number of clusters; the most preferred first."""
+    voters = defaultdict(list)
+    for vote in trust.get("preferred_k", ()):
+        voters[vote["k"]].append(vote["index"])
+    return dict(sorted(voters.items(), key=lambda item: (-len(item[1]), item[0])))
 
 
 def for_people(table: pd.DataFrame) -> pd.DataFrame:

@@ -36,17 +36,19 @@ def relation(base: Ints, other: Ints) -> str:
     changes += [f"merges {_clusters(np.flatnonzero(own))}" for own in goes.T if own.sum() > 1]
     if len(lost := np.flatnonzero(present & ~linked.any(axis=1))):
         changes.append(f"dissolves {_clusters(lost)}")
-    if new := int((table[:, 1:].any(axis=0) & ~linked.any(axis=0)).sum()):
-        changes.append(f"forms {counted(new, 'new cluster')}")
+    sizes = table[:, 1:].sum(axis=0)
+    if len(new := sizes[(sizes > 0) & ~linked.any(axis=0)]):
+        share = percent(new.sum() / table.sum())
+        changes.append(f"gathers {share} of the rows in {counted(len(new), 'new cluster')}")
     if len(changes) > _MOST_CHANGES:
         changes = ["splits or merges many clusters"]
     shifts = {
-        "moves {} of the rows": 0 if new or len(lost) else stray,
+        "moves {} of the rows": 0 if len(new) or len(lost) else stray,
         "calls {} of the rows noise": table[1:, 0].sum() / table.sum(),
         "takes in {} of the rows from the noise": table[0, 1:].sum() / table.sum(),
     }
     least = 0.05 if changes else 0
-    changes += [words.format(percent(share)) for words, share in shifts.items() if share > least]
+    changes += [words.format(percent(part)) for words, part in shifts.items() if part > least]
     return "; ".join(changes) or "finds the same clusters"
 
 

@@ -29,6 +29,11 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 100 <= abs(value) < 1e11 else f"{value + 0:.3g}"
 
 
+def index(value: float) -> str:
+    """Three decimals, so that a column of indices lines up."""
+    return f"{value:.3f}" if abs(value) < 100 else number(value)
+
+
 def percent(share: float) -> str:
     """A share that never rounds to none or to all unless it is so."""
     if 0 < share < 0.005:

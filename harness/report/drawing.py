@@ -13,7 +13,6 @@ from clusterboard.harness.figures.picture import Picture
 from clusterboard.harness.leaderboard.findings import Findings
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.terminal import note
-from clusterboard.harness.report.files import repeat_command
 from clusterboard.harness.workers.executor import Executor, TaskFailed, call_on
 
 if TYPE_CHECKING:
@@ -41,8 +40,9 @@ class Reporter:
         """Share out the figures of the runs."""
         for name, futures in self._pictures.items():
             findings = standings.findings(name)
-            # Figures show each algorithm's first entry only, and each part gets a copy of those.
-            fits = {entry["run_id"]: findings.fits[entry["run_id"]] for entry in leaders(findings)}
+            # Figures show the answer and each algorithm's first entry; each part gets a copy.
+            shown = {findings.answer, *(entry["run_id"] for entry in leaders(findings))}
+            fits = {run_id: fit for run_id, fit in findings.fits.items() if run_id in shown}
             parts = min(self._executor.slots(), 4) if len(findings.dataset.X) < _LARGE else 1
             # The workers hold the dataset already.
             light = replace(findings, dataset=_NO_DATASET, fits=fits, plots={})
@@ -54,31 +54,22 @@ class Reporter:
         """report.html."""
         from clusterboard.harness.report.page import render_report
 
-        name = standings.name
-        sections = [
-            (standings.findings(dataset), self._finished(dataset)) for dataset in standings.datasets
-        ]
-        return render_report(name, repeat_command(name), sections, _comparison(standings)).encode()
+        comparison = None
+        if len(standings.datasets) > 1:
+            from clusterboard.harness.compare.comparison import across_datasets
+
+            comparison = across_datasets(standings)
+        pictures = {name: self._finished(name) for name in self._pictures}
+        return render_report(standings, pictures, comparison).encode()
 
     def _finished(self, dataset: str) -> list[Picture]:
         pictures = []
-        for future in self._pictures.get(dataset, []):
+        for future in self._pictures[dataset]:
             try:
                 pictures += future.result()
             except TaskFailed as error:
                 note(f"Some figures of {dataset} could not be drawn: {error}")
         return pictures
-
-
-def _comparison(standings: Standings) -> list[Picture]:
-    board = standings.board
-    if len(standings.datasets) < 2 or board.loc[board["eligible"], "algorithm"].nunique() < 2:
-        return []
-    from clusterboard.harness.compare.comparison import compare
-
-    name = {"experiment": standings.name}
-    tables = standings.runs.assign(**name), board.assign(**name)
-    return compare(*tables, None, standings.summary.rules.measures).pictures()
 
 
 def _draw_data(bench: "Workbench", scoring_scaler: str) -> list[Picture]:

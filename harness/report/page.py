@@ -1,81 +1,92 @@
 """report.html: one page that needs no other file and no network."""
 
 from base64 import b64encode
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from clusterboard.harness.data.contrasts import Traits
+from clusterboard.harness.data.profile import Profile
 from clusterboard.harness.data.reading_notes import summary_lines
-from clusterboard.harness.figures.captions import settings, shorten
-from clusterboard.harness.figures.entries import winner
+from clusterboard.harness.data.scaling import built_in_scalers
+from clusterboard.harness.figures.captions import settings
 from clusterboard.harness.figures.picture import Picture
 from clusterboard.harness.figures.projection import drawing_space
-from clusterboard.harness.leaderboard.findings import Findings
-from clusterboard.harness.output.wording import counted, number, percent
-from clusterboard.harness.report import tables, verdict
+from clusterboard.harness.leaderboard.alternatives import offers, pick_command
+from clusterboard.harness.leaderboard.caveats import caveats
+from clusterboard.harness.leaderboard.columns import preferred_counts
+from clusterboard.harness.leaderboard.standings import Standings
+from clusterboard.harness.output.wording import counted, in_words, index, number, percent
+from clusterboard.harness.report import panels, tables
+from clusterboard.harness.report.checks import checks
+from clusterboard.harness.report.files import repeat_command
+from clusterboard.harness.report.verdict import conclusion, method, tied_algorithms
+
+if TYPE_CHECKING:
+    from clusterboard.harness.compare.comparison import Comparison
 
 
 def render_report(
-    name: str,
-    command: str,
-    sections: Sequence[tuple[Findings, Sequence[Picture]]],
-    comparison: Sequence[Picture] = (),
+    standings: Standings,
+    pictures: Mapping[str, Sequence[Picture]],
+    comparison: "Comparison | None" = None,
 ) -> str:
-    """The page. Among several datasets, one without pictures gets its verdict and tables alone."""
-    datasets = [
-        _dataset(findings, pictures, brief=len(sections) > 1 and not pictures)
-        for findings, pictures in sections
-    ]
+    """The page. A dataset that `pictures` does not name is shown in brief."""
+    datasets = [_dataset(standings, name, pictures.get(name)) for name in standings.datasets]
     template = _environment().get_template("report.html")
-    return template.render(name=name, command=command, datasets=datasets, comparison=comparison)
+    return template.render(
+        name=standings.name,
+        command=repeat_command(standings.name),
+        objective=standings.summary.rules.objectives[0],
+        scoring_scaler=standings.summary.scoring_scaler,
+        own_scaler=standings.summary.scoring_scaler not in built_in_scalers(),
+        datasets=datasets,
+        caveats=caveats(standings, standings.datasets),
+        comparison=comparison,
+    )
 
 
-def _dataset(findings: Findings, pictures: Sequence[Picture], brief: bool) -> dict[str, Any]:
-    best, dataset = winner(findings), findings.dataset
-    space = drawing_space(dataset, findings.scoring_scaler)
-    profiles = tables.profiles(findings, space, entries=1 if brief else None)
-    view = {
-        "name": dataset.name,
-        "shape": dataset.X.shape,
+def _dataset(standings: Standings, name: str, pictures: Sequence[Picture] | None) -> dict[str, Any]:
+    table, trust = standings.table(name), standings.summary.verdicts[name].trust
+    runs, brief = standings.runs[standings.runs["dataset"] == name], pictures is None
+    return _answer(standings, name, brief) | {
+        "name": name,
+        "table": table,
         "brief": brief,
-        "scoring_scaler": findings.scoring_scaler,
-        "seeds": findings.runs["seed"].nunique(),
-        "headline": verdict.headline(findings),
-        "summary": verdict.summary(findings),
-        "notices": verdict.notices(findings),
-        "evidence": verdict.EVIDENCE.get(findings.trust.get("evidence", "")),
-        "winner": None,
-        "columns": tables.metric_columns(findings),
-        "entries": findings.leaderboard.to_dict("records"),
-        "profiles": {run: table.to_dict("records") for run, table in profiles.items()},
-        "plots": findings.plots,
-        "budgets": tables.budgets(findings),
-        "preferred_k": findings.trust.get("preferred_k", []),
-        "reading": summary_lines(replace(dataset, reading=dataset.reading | {"notes": []})),
-        "pictures": sorted(pictures, key=lambda picture: picture.order),
+        "pick": pick_command(standings, name),
+        "picked": standings.picked(name),
+        "conclusion": conclusion(standings, name),
+        "tied": tied_algorithms(standings, name),
+        "evidence_detail": trust.get("evidence_detail"),
+        "columns": tables.metric_columns(standings, name),
+        "entries": tables.entries(standings, name, brief),
+        "budgets": tables.budgets(runs),
+        "preferred": preferred_counts(trust),
+        "reading": summary_lines(table, notes=False),
+        "pictures": sorted(pictures or (), key=lambda picture: picture.order),
     }
-    if best is None:
-        return view
-    table = profiles[best["run_id"]]
-    return view | {
-        "winner": best.to_dict(),
-        "trust": verdict.trust_checks(findings, best),
-        "checklist": verdict.checklist(findings, best, table),
-        "described": tables.described_columns(findings, best, table),
-    }
+
+
+def _answer(standings: Standings, name: str, brief: bool) -> dict[str, Any]:
+    """The answer's panel and checks, and a panel for each other choice."""
+    found = offers(standings, name, alone=brief)
+    if not found:
+        return {"panels": [], "checks": []}
+    table, trust = standings.table(name), standings.summary.verdicts[name].trust
+    space, traits = drawing_space(table, standings.summary.scoring_scaler), Traits(table)
+    answer, *others = found
+    profile = Profile(table, traits, answer.labels, standings.names(name))
+    shown = [panels.panel(answer, profile, space, panels.BRIEF if brief else panels.FULL)]
+    for offer in others:
+        shown.append(panels.panel(offer, Profile(table, traits, offer.labels), space, panels.BRIEF))
+    return {"panels": shown, "checks": checks(answer.run, profile, trust)}
 
 
 def _data_uri(content: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{b64encode(content).decode()}"
-
-
-def _index(value: float) -> str:
-    """Three decimals, so that a column of indices lines up."""
-    return f"{value:.3f}" if abs(value) < 100 else number(value)
 
 
 @cache
@@ -87,7 +98,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = counted, _data_uri, _index, number, percent, settings, shorten
+    filters = counted, _data_uri, in_words, index, method, number, percent, settings
     environment.filters.update({write.__name__.lstrip("_"): write for write in filters})
     environment.tests["known"] = pd.notna
+    environment.globals["VIEW"] = panels.VIEW
     return environment

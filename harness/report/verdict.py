@@ -1,184 +1,86 @@
-"""The report's sentences, each derived from the numbers of one dataset's findings."""
+"""The answer in a few sentences, the same in the terminal, the report and the workbook."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
-from clusterboard.harness.data.profile import NOTABLE
-from clusterboard.harness.data.scaling import built_in_scalers
 from clusterboard.harness.figures.captions import settings
-from clusterboard.harness.figures.entries import winner
-from clusterboard.harness.leaderboard.caveats import caveats
-from clusterboard.harness.leaderboard.findings import Findings
-from clusterboard.harness.leaderboard.summary import Stability
-from clusterboard.harness.output.wording import counted, listing, number, percent
+from clusterboard.harness.leaderboard.standings import Standings
+from clusterboard.harness.output.wording import counted, in_words, index
 
 Tone = Literal["good", "fair", "poor", "open"]
 
 # Hennig (2007): a cluster dissolves up to a mean Jaccard index of 0.5, and is stable from 0.75.
 STABLE, DISSOLVED = 0.75, 0.5
-SMALL_SHARE = 0.02
-EVIDENCE: dict[str, tuple[Tone, str]] = {
-    "clear": ("good", "Clear"),
-    "weak": ("fair", "Weak"),
-    "none": ("poor", "No evidence"),
+_ADVICE: dict[str, tuple[Tone, str, str]] = {
+    "clear": ("good", "clear", "You can act on these clusters: they stand clearly apart."),
+    "weak": ("fair", "weak", "Use these clusters as a working split, not as natural groups."),
+    "none": ("poor", "none", "Do not act on this split: data without any groups split as well."),
+    "": ("open", "untested", "These clusters were not tested, so they may be chance."),
 }
 
 
 @dataclass(frozen=True)
-class Check:
-    """A question and what was measured for it. The tone is "open" where nothing was."""
+class Conclusion:
+    """What was found in one dataset, and whether to act on it."""
 
-    question: str
-    answer: str
-    detail: str
-    tone: Tone = "open"
-
-
-def headline(findings: Findings) -> str:
-    """The result in one line."""
-    best = winner(findings)
-    if best is None:
-        return "No run is eligible, so there is no winner"
-    clusters = counted(int(findings.fits[best["run_id"]].labels.max()) + 1, "cluster")
-    if findings.trust.get("evidence") == "none":
-        return f"No evidence of clusters; {best['algorithm']} makes the best split, into {clusters}"
-    return f"{best['algorithm']} wins with {clusters}"
+    headline: str
+    tone: Tone
+    evidence: str
+    advice: str
+    doubts: Sequence[str] = ()
+    origin: str = ""
+    """Who or what chose the run."""
 
 
-def summary(findings: Findings) -> str:
-    """What won, among what, and by which measure; or why nothing did."""
-    best, runs = winner(findings), findings.runs
-    if best is None:
-        return (
-            f"After {counted(len(runs), 'run')}, none finished within the limits on a usable "
-            "clustering. The leaderboard gives each entry's reason."
-        )
-    values = listing(f"{name} {number(best[name])}" for name in findings.objectives)
-    chosen = f" ({settings(best)})" if settings(best) else ""
-    tied = int((findings.leaderboard["tied_with"] == best["rank"]).sum())
-    others = "Another entry ties" if tied == 1 else f"{tied} other entries tie"
-    return (
-        f"{best['algorithm']}{chosen}, with scaler {best['scaler']}, leads the leaderboard after "
-        f"{counted(len(runs), 'run')}, with {values}."
-    ) + (f" {others} with it." if tied else "")
+def conclusion(standings: Standings, dataset: str) -> Conclusion:
+    answer, trust = standings.answer(dataset), standings.summary.verdicts[dataset].trust
+    if answer is None:
+        advice = "No run finished within the limits on a usable clustering."
+        return Conclusion("No run is eligible, so there is no winner", "poor", "", advice)
+    evidence, doubts = trust.get("evidence", ""), trust.get("doubts", [])
+    if evidence in ("clear", "weak") and answer.run_id != standings.winner(dataset):
+        # The verdict was passed on the winner.
+        evidence, doubts = "weak", _doubts_of_a_pick(standings, dataset, answer.run_id)
+    clusters = counted(int(answer.outcome.metrics["n_clusters"]), "cluster")
+    headline = "No real clusters found" if evidence == "none" else f"{clusters} found"
+    if standings.picked(dataset):
+        headline = f"{clusters}, picked by you"
+    return Conclusion(headline, *_ADVICE[evidence], doubts, _origin(standings, dataset))
 
 
-def notices(findings: Findings) -> list[str]:
-    """What a reader must know before relying on the ranking."""
-    trusts = dict.fromkeys(findings.leaderboard["dataset"], findings.trust)
-    found = caveats(findings.runs, findings.leaderboard, trusts)
-    if findings.scoring_scaler not in built_in_scalers():
-        found.append(f"Figures use the standard scaler; the scores use {findings.scoring_scaler}.")
-    return found
+def method(run: pd.Series) -> str:
+    """Such as "kmeans (k=3), scaler robust"."""
+    chosen = f" ({settings(run)})" if settings(run) else ""
+    return f"{run['algorithm']}{chosen}, scaler {run['scaler']}"
 
 
-def trust_in(findings: Findings, entry: pd.Series) -> Stability:
-    """What was measured of an entry's stability; nothing, unless it is among the leaders."""
-    return findings.trust.get("entries", {}).get(entry["run_id"], {})
+def tied_algorithms(standings: Standings, dataset: str) -> list[str]:
+    """The winner's algorithm, and the others that cannot be told from it."""
+    board = standings.ranked(dataset)
+    return list(board.loc[(board["rank"] == 1) | (board["tied_with"] == 1), "algorithm"].unique())
 
 
-def trust_checks(findings: Findings, best: pd.Series) -> list[Check]:
-    """How far to trust the winner, at a glance."""
-    trust = trust_in(findings, best)
-    return [
-        _evidence(findings),
-        _stability("Stable on resampled rows?", trust),
-        _agreement(
-            "Same with fewer features?", trust.get("feature_agreement"), "subsets of features"
-        ),
-        _labels("Matches the labels?", best) if findings.dataset.references else _coverage(best),
-    ]
+def _origin(standings: Standings, dataset: str) -> str:
+    runs = standings.runs[standings.runs["dataset"] == dataset]
+    if standings.picked(dataset) and (answer := standings.answer(dataset)):
+        return f"Your pick: {method(runs.set_index('run_id').loc[answer.run_id])}."
+    best, (_, *tied) = standings.ranked(dataset).iloc[0], tied_algorithms(standings, dataset)
+    values = in_words(f"{name} {index(best[name])}" for name in standings.summary.rules.objectives)
+    ties = f" Tied with it: {in_words(tied)}." if tied else ""
+    return f"The best of {counted(len(runs), 'run')}: {method(best)}, with {values}.{ties}"
 
 
-def checklist(findings: Findings, best: pd.Series, profile: pd.DataFrame) -> list[Check]:
-    """Six questions to ask of a clustering before acting on it."""
-    trust, clusters = trust_in(findings, best), profile[profile["cluster"] >= 0]
-    distinct = int((clusters["distinguishing"] != "").sum())
-    shares = " to ".join(dict.fromkeys(map(percent, clusters["share"].agg(["min", "max"]))))
-    return [
-        _stability("Stability: does another sample give the same groups?", trust),
-        _agreement(
-            "Sensitivity: does the seed leave them the same?",
-            trust.get("seed_agreement"),
-            "other seeds",
-        ),
-        Check(
-            "Interpretability: can each cluster be named?",
-            f"{distinct} of {len(clusters)}",
-            f"These have a feature whose mean is at least {NOTABLE} standard deviations from "
-            "the overall mean. Their names come from those features.",
-            "good" if distinct == len(clusters) else "fair" if distinct else "poor",
-        ),
-        Check(
-            "Actionability: would you treat the groups differently?",
-            "Yours to judge",
-            f"The {counted(len(clusters), 'cluster')} hold {shares} of the rows each.",
-        ),
-        _labels("Domain validity: are these the groups that experts expect?", best),
-        _small_clusters(clusters),
-    ]
-
-
-def _evidence(findings: Findings) -> Check:
-    question = "Evidence of clusters?"
-    if "evidence" not in findings.trust:
-        return Check(question, "Not measured", "No comparison with structureless data was run.")
-    tone, answer = EVIDENCE[findings.trust["evidence"]]
-    return Check(question, answer, findings.trust.get("evidence_detail", ""), tone)
-
-
-def _stability(question: str, trust: Stability) -> Check:
-    values = np.array(trust.get("stability") or [], dtype=float)
-    if not np.isfinite(values).any():
-        return Check(question, "Not measured", "The winner was not refitted on resampled rows.")
-    least, stable = np.nanmin(values), int((values >= STABLE).sum())
-    return Check(
-        question,
-        f"{stable} of {counted(len(values), 'cluster')}",
-        f"The least stable, cluster {np.nanargmin(values)}, has a mean Jaccard index of "
-        f"{least:.2f} over resamples; {STABLE} or more counts as stable.",
-        _grade(least),
-    )
-
-
-def _agreement(question: str, value: float | None, varied: str) -> Check:
-    if value is None:
-        return Check(question, "Not measured", f"The winner was not refitted with {varied}.")
-    tone = _grade(value)
-    answer = {"good": "Yes", "fair": "Partly", "poor": "No"}[tone]
-    return Check(question, answer, f"Refits with {varied} agree with it at ARI {value:.2f}.", tone)
-
-
-def _labels(question: str, best: pd.Series) -> Check:
-    ari = best.get("ari", np.nan)
-    if pd.isna(ari):
-        return Check(question, "Yours to judge", "Nothing was measured against reference labels.")
-    role = "played no part in" if best["track"] == "label-free" else "helped with"
-    detail = f"1 is a perfect match and 0 is chance. The labels {role} the choice."
-    return Check(question, f"ARI {ari:.2f}", detail, _grade(ari))
-
-
-def _coverage(best: pd.Series) -> Check:
-    share = best["coverage"]
-    detail = f"{percent(1 - share)} of the rows are noise." if share < 1 else "No row is noise."
-    return Check("Rows in a cluster?", percent(share), detail, _grade(share))
-
-
-def _small_clusters(clusters: pd.DataFrame) -> Check:
-    # Among many clusters every share is small, so the bar is also a fifth of an equal share.
-    bar = min(SMALL_SHARE, 0.2 / len(clusters))
-    small = int((clusters["share"] < bar).sum())
-    return Check(
-        "Outliers: is any cluster too small to be a real group?",
-        counted(small, "cluster") if small else "None",
-        f"The smallest has {counted(int(clusters['size'].min()), 'row')}; "
-        f"under {number(100 * bar)}% of the rows counts as small.",
-        "fair" if small else "good",
-    )
-
-
-def _grade(agreement: float) -> Tone:
-    return "good" if agreement >= STABLE else "fair" if agreement > DISSOLVED else "poor"
+def _doubts_of_a_pick(standings: Standings, dataset: str, run_id: str) -> list[str]:
+    doubts = []
+    if len(board := standings.ranked(dataset)):
+        count = counted(int(board["n_clusters"].iloc[0]), "cluster")
+        doubts.append(f"The sweep preferred another run, with {count}.")
+    entries = standings.summary.verdicts[dataset].trust.get("entries", {})
+    stability = pd.Series(entries.get(run_id, {}).get("stability"), dtype=float)
+    if len(shaky := stability.index[stability < STABLE]):
+        which = f"Cluster{'s' * (len(shaky) > 1)} {in_words(map(str, shaky))}"
+        doubts.append(f"{which} did not come back reliably when the rows were resampled.")
+    return doubts

@@ -18,7 +18,7 @@ ROWS = np.arange(300)
         (np.repeat([0, 1, 2], [50, 50, 200]), "splits cluster 0; merges clusters 1 and 2"),
         (np.where(ROWS < 30, 1, BASE), "moves 10% of the rows"),
         (np.where(ROWS < 15, -1, BASE), "calls 5% of the rows noise"),
-        (np.repeat([0, 3, 1, 2], [80, 40, 80, 100]), "forms 1 new cluster"),
+        (np.repeat([0, 3, 1, 2], [80, 40, 80, 100]), "gathers 13% of the rows in 1 new cluster"),
         (ROWS % 3, "groups the rows differently"),
     ],
 )
@@ -51,4 +51,4 @@ def test_offers_begin_with_the_answer_and_relate_to_it(standings):
     by_count = {one.clusters: one for one in others if one.best_of_its_count}
     assert {count: one.run["run_id"] for count, one in by_count.items()} == best.drop(2).to_dict()
     assert by_count[3].relation.startswith("splits cluster")
-    assert by_count[3].command == "clusterboard pick name --clusters 3"
+    assert by_count[3].option == "--clusters 3"

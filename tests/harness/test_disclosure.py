@@ -12,11 +12,11 @@ from clusterboard.harness.data.profile import profile
 from clusterboard.harness.data.reader.reading import read_dataset
 from clusterboard.harness.figures.catalogue import data_figures, result_figures
 from clusterboard.harness.report.page import render_report
-from tests.small_sweep import sweep
+from tests.small_sweep import ranked
 
 
 @pytest.fixture(scope="module")
-def findings():
+def standings():
     """Two groups, and one far row with a town, a plan and a class of its own."""
     random, rows = np.random.default_rng(0), range(121)
     frame = pd.DataFrame(
@@ -32,19 +32,21 @@ def findings():
     )
     dataset = read_dataset(frame, ReadOptions(features=("income", "debt", "plan")))
     dataset = replace(dataset, reading=dataset.reading | {"notes": ["Skipped 'secret title'."]})
-    return sweep(dataset, [("kmeans", {"k": 3})])
+    return ranked(dataset, [("kmeans", {"k": 3})])
 
 
-def test_the_report_and_its_figures_tell_nothing_of_single_rows(findings):
+def test_the_report_and_its_figures_tell_nothing_of_single_rows(standings):
+    findings = standings.findings("data")
     pictures = data_figures(findings.dataset, "standard") + result_figures(findings)
-    page = render_report("name", "", [(findings, pictures)])
+    page = render_report(standings, {"data": pictures})
     drawn = [b64decode(svg).decode() for svg in re.findall(r"svg\+xml;base64,([^\"]*)", page)]
     words = " ".join(re.findall(r">([^<]+)<", " ".join([page.partition("<body")[2], *drawn])))
     assert all(common in words for common in ("Oslo", "basic", "too few rows"))
     assert not re.findall(r"secret[^<]{0,20}|7,?770|[-−]888", words)
 
 
-def test_a_local_profile_quotes_no_rare_value(findings):
+def test_a_local_profile_quotes_no_rare_value(standings):
+    findings = standings.findings("data")
     (fit,) = findings.fits.values()
     table = profile(findings.dataset, fit.labels)
     assert table["size"].tolist() == [60, 60, 1]

@@ -42,8 +42,8 @@ def draw(findings, name):
     space = drawing_space(findings.dataset, findings.scoring_scaler)
     with styled("svg"):
         if name in DATA_FIGURES:
-            return DATA_FIGURES[name].draw(findings.dataset, space)
-        return RESULT_FIGURES[name].draw(findings, space)
+            return DATA_FIGURES[name].drawing(findings.dataset, space)
+        return RESULT_FIGURES[name].drawing(findings, space)
 
 
 def texts(findings, name):
@@ -82,7 +82,7 @@ def test_figures_that_do_not_apply_are_left_out():
     lone = sweep(blobs(d=1, labelled=False), [("kmeans", {"k": 3})])
     pictures = data_figures(lone.dataset, "standard") + result_figures(lone)
     names = {picture.name for picture in pictures}
-    assert names == {"histograms", "box_plots", "pca", "profile", "silhouette"}
+    assert names == {"histograms", "silhouette"}
 
 
 def test_no_winner_is_drawn_when_nothing_is_eligible():
@@ -186,7 +186,7 @@ def test_a_users_own_scaler_and_objective_are_drawn_around(findings):
         leaderboard=findings.leaderboard.assign(**own),
     )
     names = {picture.name for picture in result_figures(changed)}
-    assert {"pca", "history", "metrics"} <= names
+    assert {"silhouette", "history", "agreement"} <= names
     assert "k_distance" not in names
 
 

@@ -45,7 +45,7 @@ def test_the_study_is_reproduced(cli):
     assert np.isnan(runs.loc["kmeans", "silhouette"].iloc[0])
     labels = pd.read_csv("results/wdbc_study/wdbc/labels.csv")
     assert list(labels["cluster"].value_counts(sort=False).sort_index()) == [380, 189]
-    assert cli("leaderboard").out == done.out
+    assert cli("leaderboard").out.endswith(done.out[done.out.index("K-means: scan") :])
 
 
 def test_the_pca_step_gives_the_studys_components():

@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pandas as pd
@@ -5,9 +6,12 @@ import pytest
 from rich.cells import cell_len
 
 from clusterboard.harness.cli import main
-from clusterboard.harness.cli.printing import trust_lines
+from clusterboard.harness.cli.printing import print_answer, print_standings
+from clusterboard.harness.leaderboard.alternatives import best_by_clusters
 from clusterboard.harness.output.plain import print_table
 from clusterboard.harness.output.terminal import paragraph
+from clusterboard.harness.report.digest import summary_html, summary_text
+from tests.small_sweep import blobs, judged, plan, ranked
 
 TABLE = pd.DataFrame(
     {
@@ -54,13 +58,47 @@ def test_a_sentence_breaks_between_words(terminal):
     ]
 
 
-def test_trust_is_worded_briefly():
+@pytest.fixture(scope="module")
+def standings():
+    return ranked(blobs(), plan(ks=range(2, 7), scales=()))
+
+
+def test_a_sweep_prints_the_answer_first_in_a_few_plain_lines(standings, terminal):
+    trust = {"evidence": "weak", "evidence_detail": "A gap of 1.67.", "doubts": ["They touch."]}
+    out = terminal(100, print_answer, judged(standings, trust=trust))
+    lines = out.splitlines()
+    assert lines[0] == "blobs: 3 clusters found"
+    assert lines[1].endswith("not as natural groups. They touch.")
+    assert re.fullmatch(r"  0  .*x\d.*: 50 rows \(33%\)", lines[3])
+    assert re.search(r"x\d .* against .* overall", lines[4])
+    assert "splits cluster" in out
+    assert "clusterboard pick name --clusters N" in out
+    assert len(lines) <= 25
+    assert "1.67" not in out
+
+
+def test_a_pick_is_printed_as_the_users_under_their_names(standings):
+    two = best_by_clusters(standings, "blobs").loc[2, "run_id"]
+    picked = judged(standings, choice={"run_id": two, "names": ["<b>big", "small"]})
+    assert "blobs: 2 clusters, picked by you" in summary_text(picked)
+    assert "0  <b>big: 100 rows" in summary_text(picked)
+    assert "&lt;b&gt;big" in summary_html(picked)
+
+
+def test_a_split_of_noise_is_not_described(standings):
+    text = summary_text(judged(standings, trust={"evidence": "none"}))
+    assert "Do not act" in text
+    assert "against" not in text
+
+
+def test_the_leaderboard_has_the_rest(standings, capsys):
     votes = [{"index": "score", "k": 5}, {"index": "dunn", "k": 2}, {"index": "elbow", "k": 2}]
-    trust = {"entries": {"run": {"stability": [float("nan"), 1.0, 1.0]}}, "preferred_k": votes}
-    assert trust_lines(trust, "run") == [
-        "The winner's clusters have a stability of 1.00 (0.75 or more is stable).",
-        "Preferred k: 2 by dunn, elbow; 5 by score",
-    ]
+    entries = {standings.winner("blobs"): {"stability": [float("nan"), 1.0, 1.0]}}
+    print_standings(judged(standings, trust={"entries": entries, "preferred_k": votes}))
+    out = capsys.readouterr().out
+    assert "The clusters have a stability of 1.00 (0.75 or more is stable)." in out
+    assert "Preferred k: 2 by dunn, elbow; 5 by score" in out
+    assert re.search(r"merges clusters \d and \d +--clusters 2", out)
 
 
 def test_inspect_fits_80_columns_and_keeps_the_digits_of_any_unit(terminal, tmp_path):

@@ -39,10 +39,34 @@ function toggle(row) {
   button.setAttribute("aria-expanded", !detail.hidden);
 }
 
+function showChosen(choices) {
+  const chosen = choices.querySelector(":checked");
+  if (!chosen) return;
+  for (const panel of choices.querySelectorAll(".panel")) panel.hidden = panel.id !== chosen.value;
+}
+
+function unfold(hash) {
+  const dataset = document.getElementById(hash.slice(1));
+  if (!dataset?.matches("details")) return;
+  dataset.open = true;
+  dataset.scrollIntoView();
+  dataset.querySelector("summary").focus();
+}
+
+// Back and Reload restore what was typed and chosen without an event, shortly after "pageshow".
+function follow(control, event, apply) {
+  control.addEventListener(event, apply);
+  addEventListener("pageshow", () => setTimeout(apply));
+}
+
+for (const choices of document.querySelectorAll(".choices")) {
+  follow(choices, "change", () => showChosen(choices));
+}
+
 for (const board of document.querySelectorAll(".board")) {
   const table = board.querySelector(".sortable");
   const input = board.querySelector("input");
-  input.addEventListener("input", () => filterBy(table, input.value, board.querySelector("output")));
+  follow(input, "input", () => filterBy(table, input.value, board.querySelector("output")));
   for (const button of table.tHead.querySelectorAll("button")) {
     button.addEventListener("click", () => sortBy(table, button));
   }
@@ -51,12 +75,22 @@ for (const board of document.querySelectorAll(".board")) {
   }
 }
 
-// Inside a frame such as MLflow's, following a link to an anchor would leave the page.
+unfold(location.hash);
+addEventListener("hashchange", () => unfold(location.hash));
 for (const link of document.querySelectorAll('a[href^="#"]')) {
   link.addEventListener("click", (event) => {
+    // Inside a frame such as MLflow's, following a link to an anchor would leave the page.
+    if (window === top && link.hash !== location.hash) return;
     event.preventDefault();
-    const dataset = document.querySelector(link.getAttribute("href"));
-    dataset.open = true;
-    dataset.scrollIntoView();
+    unfold(link.getAttribute("href"));
   });
 }
+
+let folded = [];
+addEventListener("beforeprint", () => {
+  folded = [...document.querySelectorAll(".dataset:not([open])")];
+  for (const dataset of folded) dataset.open = true;
+});
+addEventListener("afterprint", () => {
+  for (const dataset of folded) dataset.open = false;
+});

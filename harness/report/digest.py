@@ -1,0 +1,101 @@
+"""The answer in about 25 lines, for a terminal or a notebook."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from html import escape
+
+from clusterboard.harness.data.profile import Profile
+from clusterboard.harness.errors import UserError
+from clusterboard.harness.leaderboard.alternatives import offers, pick_command
+from clusterboard.harness.leaderboard.caveats import caveats
+from clusterboard.harness.leaderboard.standings import Standings
+from clusterboard.harness.output.plain import cell
+from clusterboard.harness.output.wording import counted, index, percent
+from clusterboard.harness.report.answer import answer_profile
+from clusterboard.harness.report.verdict import conclusion, method, tied_algorithms
+
+_DESCRIBED, _NAMED = 6, 10
+"""Up to so many clusters get a line of facts; and so many, a line at all."""
+_LEADING, _OFFERED = 3, 2
+
+
+def summary_lines(standings: Standings) -> list[str]:
+    """One dataset's answer and its alternatives, or a line for each of several."""
+    if len(standings.datasets) == 1:
+        lines = [*_answer(standings, *standings.datasets), ""]
+    else:
+        lines = [*_answers(standings), ""]
+    lines += caveats(standings, standings.datasets)
+    return list(map(cell, lines if lines[-1] else lines[:-1]))
+
+
+def summary_text(standings: Standings) -> str:
+    return "\n".join(summary_lines(standings))
+
+
+def summary_html(standings: Standings) -> str:
+    first, *rest = map(escape, summary_lines(standings))
+    return f'<pre style="white-space: pre-wrap"><b>{first}</b>\n' + "\n".join(rest) + "</pre>"
+
+
+def _answer(standings: Standings, dataset: str) -> Iterator[str]:
+    found, board = conclusion(standings, dataset), standings.ranked(dataset)
+    yield f"{dataset}: {found.headline}"
+    yield " ".join([found.advice, *found.doubts])
+    if standings.answer(dataset) is None:
+        entries = standings.board.head(_NAMED).itertuples()
+        yield from (f"  {entry.algorithm} ({entry.scaler}): {entry.reason}" for entry in entries)
+        return
+    if standings.picked(dataset):
+        yield found.origin
+    if found.evidence != "none" or standings.picked(dataset):
+        # A server may not hold the table, and the rest is known without it.
+        with suppress(UserError):
+            if profile := answer_profile(standings, dataset):
+                yield from ["", *_clusters(profile)]
+        yield from _choices(standings, dataset)
+    objective = standings.summary.rules.objectives[0]
+    yield from ["", f"The best of {counted(len(standings.runs), 'run')}, by {objective}:"]
+    for _, entry in board[board["tied_with"].isna()].head(_LEADING).iterrows():
+        tied = int((board["tied_with"] == entry["rank"]).sum())
+        result = f"{index(entry[objective])}  {counted(int(entry['n_clusters']), 'cluster')}"
+        yield f"  {result} by {method(entry)}" + (f"; {tied} more tie with it" if tied else "")
+
+
+def _clusters(profile: Profile) -> Iterator[str]:
+    shown = range(len(profile.clusters))[:_NAMED]
+    sizes = [f"{counted(profile.sizes[at], 'row')} ({percent(profile.shares[at])})" for at in shown]
+    brief = len(profile.clusters) > _DESCRIBED and profile.dataset.measured
+    for at in shown:
+        yield f"{profile.clusters[at]:>3}  {profile.names[at]}: {sizes[at]}"
+        if not brief and (facts := profile.facts(at, 2, ids=True)):
+            yield f"     {'; '.join(facts)}"
+    if rest := sum(cluster >= 0 for cluster in profile.clusters[_NAMED:]):
+        yield f"     and {counted(rest, 'smaller cluster')}"
+
+
+def _choices(standings: Standings, dataset: str) -> Iterator[str]:
+    objective = standings.summary.rules.objectives[0]
+    _, *others = offers(standings, dataset)
+    counts = [one for one in others if one.best_of_its_count]
+    direction = standings.summary.rules.measures[objective].direction
+    if counts:
+        yield from ["", f"Other numbers of clusters, with their {objective}:"]
+        yield "  " + ", ".join(f"{one.clusters} ({index(one.run[objective])})" for one in counts)
+    for one in sorted(others, key=lambda one: -direction * one.run[objective])[:_OFFERED]:
+        yield f"  The run with {one.clusters}, by {one.run['algorithm']}, {one.relation}."
+    if counts:
+        yield f"  To take one: {pick_command(standings, dataset)} --clusters N"
+
+
+def _answers(standings: Standings) -> Iterator[str]:
+    from clusterboard.harness.compare.comparison import across_datasets
+
+    if comparison := across_datasets(standings):
+        yield from [comparison.conclusion, ""]
+    for dataset in standings.datasets:
+        found, tied = conclusion(standings, dataset), tied_algorithms(standings, dataset)
+        line = f"{dataset}: {found.headline}"
+        if tied and found.evidence != "none" and not standings.picked(dataset):
+            line += f" by {tied[0]}" + (f" and {len(tied) - 1} more" if tied[1:] else "")
+        yield line + (f" ({found.evidence})" if found.evidence not in ("", "none") else "")
