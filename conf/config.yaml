@@ -20,6 +20,8 @@ algorithm: auto
 k: auto
 seed: [0]
 trials: 12
+budget: null
+time_budget: null
 sampler: tpe
 objective: score
 

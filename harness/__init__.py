@@ -1,50 +1,63 @@
 """Sweeps from Python: `run` makes one, and `load` reads one back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from clusterboard.harness.errors import UserError
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from clusterboard.harness.result import Result
 
 __all__ = ["load", "run"]
 
 
+@overload
+def run(data: Any = None, *, dry_run: Literal[True], **settings: Any) -> "DataFrame": ...
+@overload
+def run(data: Any = None, *, dry_run: Literal[False] = False, **settings: Any) -> "Result": ...
 def run(
     data: Any = None,
     *,
-    overrides: Sequence[str] = (),
+    overrides: Sequence[str] | Mapping[str, Any] = (),
     name: str | None = None,
     workers: int | None = None,
     tracking_uri: str | None = None,
     config_dir: str | Path | None = None,
-    config: str | Path | None = None,
-    **reading: Any,
-) -> "Result":
+    config: str | Path | Mapping[str, Any] | None = None,
+    config_name: str | None = None,
+    dry_run: bool = False,
+    **settings: Any,
+) -> "Result | DataFrame":
     """Sweep a DataFrame, an array, a file or a folder; without data, WDBC.
 
-    The arguments are those of `clusterboard run`. `reading` takes `label`, `id`, `drop`,
-    `features` and the other reading options. A mistake raises `UserError`, a `ValueError`.
+    The arguments are those of `clusterboard run`. `settings` takes the reading options, such as
+    `label`, and any key of the config, such as `algorithm=["kmeans", "gmm"]` or
+    `kmeans={"n_init": 3}`. `config` is a file, a dict or a `DictConfig`; the last two may stand in
+    the place of `data`. `dry_run` prints the plan and returns it as a table. A mistake raises
+    `UserError`, a `ValueError`.
     """
     from clusterboard.harness.config.resolve import Request, resolve
     from clusterboard.harness.workers import open_executor
 
-    texts = [overrides] if isinstance(overrides, str) else list(overrides)
-    given = {option: value for option, value in reading.items() if value is not None}
+    if isinstance(data, Mapping) and config is None:
+        data, config = None, data
     tables = _several(data)
     if data is not None and not tables:
         raise UserError("The list of files is empty. Check the pattern that made it.")
-    settings = resolve(
-        Request(tables, texts, given, name, workers, tracking_uri, config_dir, config)
-    )
-    with closing(open_executor(settings)) as executor:
+    overrides = [overrides] if isinstance(overrides, str) else overrides
+    places = name, workers, tracking_uri, config_dir
+    resolved = resolve(Request(tables, overrides, {}, *places, config, settings, config_name))
+    with closing(open_executor(resolved)) as executor:
+        from clusterboard.harness import sweep
         from clusterboard.harness.result import Result
-        from clusterboard.harness.sweep import sweep
 
-        return Result(sweep(settings, executor))
+        if dry_run:
+            return sweep.dry_run(resolved, executor)
+        return Result(sweep.sweep(resolved, executor))
 
 
 def load(name: str | None = None, *, tracking_uri: str | None = None, data: Any = None) -> "Result":

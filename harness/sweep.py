@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pandas as pd
+
 from clusterboard.harness.config.settings import Settings
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.reading_notes import summary_lines
@@ -17,15 +19,15 @@ from clusterboard.harness.leaderboard.ledger import Ledger, MemoryLedger
 from clusterboard.harness.leaderboard.standings import Standings, rank
 from clusterboard.harness.leaderboard.summary import Rules, Summary, Verdict
 from clusterboard.harness.output.secrets import without_credentials
-from clusterboard.harness.output.terminal import note
+from clusterboard.harness.output.terminal import note, say
 from clusterboard.harness.output.wording import listing
 from clusterboard.harness.records import Search
 from clusterboard.harness.report import files
 from clusterboard.harness.report.drawing import Reporter
 from clusterboard.harness.report.provenance import provenance
+from clusterboard.harness.search.describing import plan_lines, plan_table, shortfalls
 from clusterboard.harness.search.planning import make_plan, start_checks
 from clusterboard.harness.search.running import Runs, make_runs
-from clusterboard.harness.search.shortfalls import shortfalls
 from clusterboard.harness.trust.assessment import Assessment
 from clusterboard.harness.workers.executor import Executor
 
@@ -90,6 +92,13 @@ def sweep_in_memory(settings: Settings, executor: Executor) -> Standings:
     return Assessment(ranked, searches, None, settings, executor).result()
 
 
+def dry_run(settings: Settings, executor: Executor) -> pd.DataFrame:
+    """Print the config and the plan, and return the plan. Nothing is fitted or written."""
+    table = plan_table(settings, plan(settings, read(settings, executor), executor))
+    say("\n".join([settings.config, *plan_lines(table)]))
+    return table
+
+
 def read(settings: Settings, executor: Executor) -> Inputs:
     """Read the data, while a worker checks the rest of the settings."""
     began, checks = time.monotonic(), start_checks(settings, executor)
@@ -107,7 +116,7 @@ def plan(settings: Settings, inputs: Inputs, executor: Executor) -> list[Search]
         note("\n".join(summary_lines(dataset)[: None if len(inputs.datasets) <= _DESCRIBED else 1]))
     for problem in inputs.unreadable:
         note(f"Left out: {problem}")
-    for shortfall in shortfalls(searches):
+    for shortfall in shortfalls(settings, searches):
         note(shortfall)
     return searches
 

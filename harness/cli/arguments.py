@@ -5,6 +5,7 @@ import re
 from dataclasses import fields
 from typing import NoReturn
 
+from clusterboard.harness.config import hydra_settings
 from clusterboard.harness.config.reading import DISTANCES, ReadOptions
 from clusterboard.harness.errors import UserError, unknown
 
@@ -29,7 +30,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
         parser.set_defaults(module={"list": "listing"}.get(name, name))
         add(parser)
         parser.add_argument("--tracking-uri", metavar="URI", help="the MLflow store or server")
-        parser.add_argument("--config-dir", metavar="DIR", help="your options (default: conf/)")
+        folder = "--config-dir", *(("-cd", "--config-path", "-cp") if name == "run" else ())
+        parser.add_argument(*folder, metavar="DIR", help="your options (default: conf/)")
     if argv[:1] == ["--tracking-uri"] and len(argv) > 2:
         argv = [argv[2], *argv[:2], *argv[3:]]
     elif len(argv) > 1 and argv[0].startswith("--tracking-uri="):
@@ -39,6 +41,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
     if argv[0] not in parsers:
         raise unknown("command", argv[0], parsers)
     parser = parsers[argv[0]]
+    for flag in (argument.partition("=")[0] for argument in argv):
+        if argv[0] == "run" and flag in hydra_settings.FLAGS:
+            raise hydra_settings.refusal(flag)
     args, rest = parser.parse_known_intermixed_args(argv[1:])
     if rest and rest[0].startswith("-"):
         flags = re.findall(r"--\w[\w-]*", parser.format_help())
@@ -60,6 +65,9 @@ def _run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="print the config and the plan")
     parser.add_argument("--retry", action="store_true", help="make failed runs again")
     parser.add_argument("--config", metavar="FILE", help="repeat from a saved config.yaml")
+    parser.add_argument("--config-name", "-cn", metavar="NAME", help="start from conf/NAME.yaml")
+    parser.add_argument("--cfg", "-c", choices=["job"], help="print the config, and stop")
+    parser.add_argument("--resolve", action="store_true", help="with --cfg: fill in ${...}")
     parser.add_argument(
         "-m", "--multirun", action="store_true", help="accepted; lists always sweep"
     )

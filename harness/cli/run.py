@@ -2,28 +2,32 @@
 
 import argparse
 import os
+import re
 from contextlib import closing
 from dataclasses import asdict
 
 from clusterboard.harness.cli.arguments import reading_options
-from clusterboard.harness.config.resolve import Request, resolve
-from clusterboard.harness.config.settings import Settings
+from clusterboard.harness.config.resolve import Request, filled_in, resolve
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.terminal import note, say
 from clusterboard.harness.workers import open_executor
-from clusterboard.harness.workers.executor import Executor
 
 
 def execute(args: argparse.Namespace) -> int:
+    if args.resolve and not args.cfg:
+        raise UserError("--resolve goes with --cfg job.")
     settings = resolve(_request(args))
+    if args.cfg:
+        say((filled_in(settings.config) if args.resolve else settings.config).rstrip())
+        return 0
     with closing(open_executor(settings)) as executor:
         # The workers are starting up meanwhile.
         from clusterboard.harness.cli.printing import print_answer
         from clusterboard.harness.report.folder import results_folder
-        from clusterboard.harness.sweep import sweep
+        from clusterboard.harness.sweep import dry_run, sweep
 
         if args.dry_run:
-            _print_plan(settings, executor)
+            dry_run(settings, executor)
             return 0
         standings = sweep(settings, executor)
     print_answer(standings)
@@ -35,7 +39,7 @@ def _request(args: argparse.Namespace) -> Request:
     data = [given for given in args.arguments if given == "-" or os.path.exists(given)]  # noqa: PTH110
     overrides = [argument for argument in args.arguments if argument not in data]
     for argument in overrides:
-        if "=" not in argument:
+        if "=" not in argument and not re.fullmatch(r"~[\w.@][\w.@/-]*", argument):
             raise UserError(
                 f"There is no file or folder {argument!r}. Check the path; a built-in dataset is "
                 "chosen with dataset=NAME."
@@ -50,20 +54,5 @@ def _request(args: argparse.Namespace) -> Request:
         args.tracking_uri,
         args.config_dir,
         args.config,
+        config_name=args.config_name,
     )
-
-
-def _print_plan(settings: Settings, executor: Executor) -> None:
-    from clusterboard.harness.sweep import plan, read
-
-    searches = plan(settings, read(settings, executor), executor)
-    say(settings.config)
-    for search in searches:
-        axes = " ".join(
-            f"{name}={','.join(map(str, axis)) if isinstance(axis, tuple) else axis}"
-            for name, axis in search.axes.items()
-        )
-        kind = f"{settings.sampler} trials" if search.tuned else "in a grid"
-        place = f"{search.dataset} {search.scaler.name} {search.algorithm.name} seed={search.seed}"
-        say(f"# {place}: {search.size} {kind}: {search.obstacle[1] if search.obstacle else axes}")
-    say(f"# {sum(search.size for search in searches)} runs planned")

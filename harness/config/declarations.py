@@ -6,10 +6,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from clusterboard.harness.config.compose import Tree
 from clusterboard.harness.config.conditions import read_conditions
-from clusterboard.harness.config.grammar import to_axis
-from clusterboard.harness.config.plugins import Target, find_target
+from clusterboard.harness.config.documents import Tree
+from clusterboard.harness.config.grammar import is_sweep, to_axis
+from clusterboard.harness.config.plugins import INSTANTIATION, Target, find_target
 from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.config.settings import (
     Algorithm,
@@ -28,30 +28,33 @@ MAX_VARIANTS = 10_000
 
 @dataclass(frozen=True)
 class Section:
-    """`written` is as in the config, and `values` the same with interpolations filled in."""
+    """An option's keys, with interpolations filled in."""
 
     name: str
-    written: Tree
     values: Tree
+    private: frozenset[str]
+    """The keys whose values come from the environment."""
     folders: list[Path]
     project: Path
     """The folder that holds conf/; relative paths start there."""
 
-    def target(self) -> Target:
+    def target(self, function: bool = False) -> Target:
         if "_target_" not in self.values:
             raise UserError(f"{self.name} needs a _target_, such as sklearn.cluster.Birch.")
-        return find_target(self.values["_target_"], self.folders)
+        if self.values.get("_partial_") and not function:
+            raise UserError(f"{self.name} cannot be _partial_: a sweep needs the object itself.")
+        return find_target(self.values, self.folders)
 
     def arguments(self, *reserved: str) -> tuple[Tree, Tree]:
         """What is passed to the target: the public part, and what came from the environment."""
-        known = ("_target_", *reserved)
+        known = ("_target_", *INSTANTIATION, *reserved)
         public: Tree = {}
         private: Tree = {}
         for key, value in self.values.items():
             if key.startswith("_") and key not in known:
                 raise unknown(f"key of {self.name}", key, known)
             if key not in known:
-                (private if "oc.env" in repr(self.written[key]) else public)[key] = value
+                (private if key in self.private else public)[key] = value
         return public, private
 
 
@@ -67,11 +70,12 @@ def metric(section: Section) -> tuple[Component, Measure]:
     uses_labels = flag(f"{name}._uses_labels_", values.get("_uses_labels_", False))
     if not (name.isascii() and name.isidentifier()):
         raise UserError(f"Name the metric {name!r} with letters, digits and _ only.")
-    function = Component(name, section.target(), *section.arguments("_better_", "_uses_labels_"))
+    arguments = section.arguments("_better_", "_uses_labels_")
+    function = Component(name, section.target(function=True), *arguments)
     return function, Measure(1 if better == "higher" else -1, uses_labels)
 
 
-def algorithm(section: Section) -> Algorithm:
+def algorithm(section: Section, scalers: tuple[Component, ...]) -> Algorithm:
     """An estimator and its search space, or labels computed elsewhere."""
     name, values = section.name, section.values
     if "_labels_" in values:
@@ -80,15 +84,19 @@ def algorithm(section: Section) -> Algorithm:
         file = str(section.project / str(values["_labels_"]))
         return Algorithm(name, None, {}, labels=file, noise=str(values.get("_noise_", -1)))
     public, private = section.arguments(
-        "_k_", "_assign_", "_batch_", "_revision_", "_when_", "max_rows", "max_columns"
+        "_k_", "_assign_", "_batch_", "_revision_", "_when_", "_scalers_", "max_rows", "max_columns"
     )
     k_name = str(values.get("_k_", "n_clusters"))
-    axes = {
-        "k" if key == k_name else key: to_axis(f"{name}.{key}", value)
-        for key, value in public.items()
-    }
-    if "k" in axes:
-        axes["k"] = k_axis(f"{name}.k", axes["k"])
+    if shown := sorted(private.keys() & {"k", k_name, "pca"}):
+        raise UserError(f"{name}.{shown[0]} is logged, so it cannot come from the environment.")
+    axes: dict[str, Axis] = {}
+    for key, value in public.items():
+        for inner, item in _with_inner_sweeps("k" if key == k_name else key, value).items():
+            axes[inner] = to_axis(f"{name}.{inner}", item)
+    if isinstance(counts := axes.get("k"), tuple) and None in counts:
+        axes[k_name] = axes.pop("k")  # The estimator finds the count, so it is no k of ours.
+    elif counts is not None:
+        axes["k"] = k_axis(f"{name}.k", counts)
     if "pca" in axes:
         axes["pca"] = _counts(f"{name}.pca", axes["pca"], (None,))
     return Algorithm(
@@ -103,7 +111,22 @@ def algorithm(section: Section) -> Algorithm:
         whole(f"{name}._revision_", values.get("_revision_", 1), 1),
         conditions=read_conditions(name, values.get("_when_") or {}, axes, k_name),
         max_columns=whole_or_none(f"{name}.max_columns", values.get("max_columns")),
+        scalers=scalers,
     )
+
+
+def _with_inner_sweeps(key: str, value: Any) -> Tree:
+    """A sweep within a mapping becomes a parameter of its own, with a dotted name."""
+    if not isinstance(value, dict):
+        return {key: value}
+    rest: Tree = {}
+    inner: Tree = {}
+    for name, item in value.items():
+        found = _with_inner_sweeps(f"{key}.{name}", item)
+        if not is_sweep(item):
+            rest[name] = found.pop(f"{key}.{name}")
+        inner |= found
+    return {key: rest, **inner}
 
 
 def k_axis(key: str, axis: Axis) -> Axis:

@@ -6,6 +6,12 @@ from clusterboard.harness.errors import UserError
 
 BUILT_IN = Path(__file__).resolve().parents[2] / "conf"
 GROUPS = ("dataset", "scaler", "algorithm", "metric", "experiment")
+CHOSEN = GROUPS[:3]
+"""The groups whose options a key of the same name chooses."""
+DEFINING = {"_target_", "_labels_", "path"}
+"""An option needs one of these keys."""
+Files = dict[str, dict[str, Path]]
+"""Each group's options."""
 
 
 def user_folder(config_dir: str | Path | None) -> Path:

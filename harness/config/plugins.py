@@ -3,8 +3,8 @@
 import ast
 import inspect
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
@@ -17,6 +17,9 @@ from typing import Any
 from clusterboard.harness.config.hashing import digest
 from clusterboard.harness.errors import UserError, unknown
 
+INSTANTIATION = ("_args_", "_convert_", "_recursive_", "_partial_")
+"""Hydra's keys that say how a `_target_` is called."""
+
 
 @dataclass(frozen=True)
 class Target:
@@ -24,6 +27,49 @@ class Target:
 
     path: str
     sources: Mapping[str, str] = field(default_factory=dict)
+    nested: Mapping[str, "Target"] = field(default_factory=dict)
+    """The targets within its arguments, by path."""
+    how: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """Its keys of `INSTANTIATION`."""
+
+    def __call__(self, /, *args: Any, **arguments: Any) -> Any:
+        """Call it. A list becomes a tuple where the default is one, as scikit-learn demands."""
+        if self.nested or self.how:
+            first, arguments = self._instantiated(arguments)
+            args = *first, *args
+        function = self.load()
+        for name, value in arguments.items():
+            parameter = isinstance(value, list) and inspect.signature(function).parameters.get(name)
+            if parameter and isinstance(parameter.default, tuple):
+                arguments[name] = tuple(value)
+        return function(*args, **arguments)
+
+    def _instantiated(self, arguments: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+        """Hydra builds the objects among the arguments, from targets that we have loaded."""
+        from hydra.errors import InstantiationException
+        from hydra.utils import instantiate
+        from omegaconf import OmegaConf
+
+        from clusterboard.harness.config.interpolation import literal
+
+        def loaded(value: Any) -> Any:
+            if isinstance(value, list):
+                return [loaded(item) for item in value]
+            if not isinstance(value, dict):
+                return value
+            return {
+                key: self.nested[item].__call__ if key == "_target_" and built else loaded(item)
+                for key, item in value.items()
+            }
+
+        built = self.how.get("_recursive_", True)
+        node = {"_convert_": "all", **loaded(literal({**self.how, **arguments}))}
+        node |= {"_target_": _arguments, "_partial_": False}
+        try:
+            found = instantiate(OmegaConf.create(node, flags={"allow_objects": True}))
+        except InstantiationException as error:
+            raise error.__cause__ or ValueError(str(error)) from None
+        return found[0], found[1]
 
     def load(self) -> Any:
         """The class or function."""
@@ -42,6 +88,9 @@ class Target:
 
     def code(self) -> str:
         """A hash that changes when a plug-in's source does. Our own code has revision numbers."""
+        if self.nested or self.how:
+            inner = {path: target.code() for path, target in self.nested.items()}
+            return digest(Target(self.path, self.sources).code(), inner, self.how)
         loaded = self.load()
         package = self.path.partition(".")[0]
         if self.sources or package == "clusterboard":
@@ -51,7 +100,27 @@ class Target:
         return digest(self.path, version, Path(file).read_bytes().hex() if file else None)
 
 
-def find_target(path: object, folders: Sequence[Path]) -> Target:
+def _arguments(*args: Any, **arguments: Any) -> tuple[Any, dict[str, Any]]:
+    return args, arguments
+
+
+def find_target(declared: Mapping[str, Any], folders: Sequence[Path]) -> Target:
+    """The mapping's `_target_`, with those within its other values."""
+    how = {key: declared[key] for key in INSTANTIATION if key in declared}
+    inner = _targets(list(declared.values())) if how.get("_recursive_", True) else ()
+    nested = {found.path: found for found in (_with_sources(path, folders) for path in inner)}
+    return replace(_with_sources(declared["_target_"], folders), nested=nested, how=how)
+
+
+def _targets(value: Any) -> Iterator[object]:
+    if isinstance(value, dict):
+        yield from [value["_target_"]] if "_target_" in value else []
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        yield from _targets(item)
+
+
+def _with_sources(path: object, folders: Sequence[Path]) -> Target:
     """The target, with its .py file from `folders` and those there that the file imports."""
     if not isinstance(path, str) or "." not in path:
         raise UserError(f"_target_ must be a dotted path such as module.Class, not {path!r}.")

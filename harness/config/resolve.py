@@ -1,19 +1,23 @@
 """From a command's arguments to checked settings."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from clusterboard.harness.config import declarations
-from clusterboard.harness.config.compose import Tree, as_list, compose, load
-from clusterboard.harness.config.defaults import AUTO, expanded
+from clusterboard.harness.config.compose import Composed, as_list, compose, names_in
+from clusterboard.harness.config.documents import Tree, document
 from clusterboard.harness.config.grammar import to_axis
-from clusterboard.harness.config.groups import options, user_folder
+from clusterboard.harness.config.groups import GROUPS, options, user_folder
+from clusterboard.harness.config.interpolation import Filler, refers
+from clusterboard.harness.config.request import Request as Request
+from clusterboard.harness.config.request import layers_of
 from clusterboard.harness.config.settings import (
+    Algorithm,
     Component,
     Interval,
     Limits,
@@ -25,7 +29,6 @@ from clusterboard.harness.config.settings import (
 from clusterboard.harness.config.values import (
     choice,
     flag,
-    interpolated,
     share,
     whole,
     whole_or_none,
@@ -39,31 +42,34 @@ _PLACES = ("tracking", "scheduler", "workers", "retry")
 """Keys that say where and how a sweep runs. They may hold credentials, and are not saved."""
 
 
-@dataclass(frozen=True)
-class Request:
-    """What `run` was asked, on the command line or from Python."""
-
-    data: Sequence[Any] = ()
-    overrides: Sequence[str] = ()
-    reading: Mapping[str, Any] = field(default_factory=dict)
-    name: str | None = None
-    workers: int | None = None
-    tracking_uri: str | None = None
-    config_dir: str | Path | None = None
-    config: str | Path | None = None
-
-
 def resolve(request: Request) -> Settings:
     """Compose the config and check every value that needs neither data nor estimators."""
     folder = user_folder(request.config_dir)
-    saved = Path(request.config) if request.config else None
-    composed = compose(request.overrides, folder, saved, _given(request))
-    written = composed.tree | composed.sections
-    tree = interpolated(written)
+    files = {group: options(group, folder) for group in GROUPS}
+    layers, presets = layers_of(request, files, folder)
+    composed = compose(layers, files, folder)
+    filler = Filler(composed.tree | composed.helpers | composed.sections)
+    near = [*(preset.parent for preset in presets), folder]
     section = {
-        name: declarations.Section(name, written[name], tree[name], folders, folder.parent)
-        for name, folders in composed.folders.items()
+        name: _section(name, filler, [folder / composed.groups[name], *near])
+        for name in composed.sections
     }
+    tree = {key: filler.value(key) for key in composed.tree} | composed.chosen
+    with filler.discreetly():
+        return _settings(request, composed, tree, section)
+
+
+def _section(name: str, filler: Filler, folders: list[Path]) -> declarations.Section:
+    """The last of `folders` is the user's conf/."""
+    values = filler.value(name)
+    private = frozenset(key for key in values if filler.private(name, key))
+    return declarations.Section(name, values, private, folders, folders[-1].parent)
+
+
+def _settings(
+    request: Request, composed: Composed, tree: Tree, section: dict[str, declarations.Section]
+) -> Settings:
+    saved = isinstance(request.config, str | Path) and request.config
     tables = [table for table in request.data if not isinstance(table, str | Path)]
     reading = {key: value for key, value in tree["read"].items() if value is not None}
     sources = [Source(None, Path(str(path)), reading) for path in as_list(tree["data"])]
@@ -83,22 +89,12 @@ def resolve(request: Request) -> Settings:
     if not sources:
         raise UserError("Give a file or a dataset; `clusterboard list` shows the built-in ones.")
     scoring = _scoring(tree, section)
-    kept = {key: value for key, value in written.items() if key not in _PLACES}
-    chosen = {group: expanded(group, as_list(tree[group])) for group in AUTO}
-    optional = {
-        name: file
-        for group in AUTO
-        for name, file in options(group, folder).items()
-        if name in chosen[group] and name not in as_list(tree[group])
-    }
     return Settings(
-        optional=frozenset(optional),
-        adjusted=frozenset(n for n, file in optional.items() if written[n] != _declared(file)),
         name=_name(tree["name"]),
         sources=tuple(sources),
         suite=_suite(tree["suite"]),
-        scalers=tuple(declarations.scaler(section[name]) for name in chosen["scaler"]),
-        algorithms=tuple(declarations.algorithm(section[n]) for n in chosen["algorithm"]),
+        scalers=tuple(declarations.scaler(section[name]) for name in as_list(tree["scaler"])),
+        algorithms=tuple(_algorithm(name, section) for name in tree["algorithm"]),
         k=declarations.k_axis("k", to_axis("k", tree["k"])),
         seeds=_seeds(tree["seed"]),
         trials=whole("trials", tree["trials"], 1),
@@ -108,13 +104,17 @@ def resolve(request: Request) -> Settings:
         scoring=scoring,
         trust=flag("trust", tree["trust"]),
         study_tables=flag("study_tables", tree["study_tables"]),
-        timeout=_timeout(tree["timeout"]),
+        timeout=_seconds("timeout", tree["timeout"]),
         retry=flag("retry", tree["retry"]),
         workers=whole_or_none("workers", tree["workers"]),
         store_table=flag("tracking.store_table", tree["tracking"]["store_table"]),
-        config=yaml.safe_dump(kept, sort_keys=False, allow_unicode=True, default_flow_style=None),
+        config=_saved(composed),
         scheduler=tree["scheduler"] and str(tree["scheduler"]),
         tracking_uri=request.tracking_uri or tree["tracking"]["uri"],
+        budget=whole_or_none("budget", tree["budget"]),
+        time_budget=_seconds("time_budget", tree["time_budget"]),
+        optional=composed.implied,
+        adjusted=composed.implied & composed.edited,
     )
 
 
@@ -124,37 +124,33 @@ def named_scaler(name: str, params: Mapping[str, Any], config_dir: str | Path | 
     files = options("scaler", folder)
     if name not in files:
         raise UserError(f"This run needs the scaler {name}. Point --config-dir at its conf/.")
-    written = _declared(files[name])
-    folders = [files[name].parent, folder]
-    section = declarations.Section(name, written, interpolated(written), folders, folder.parent)
+    filler = Filler({name: document(files[name], "scaler", folder)})
+    section = _section(name, filler, [folder / "scaler", folder])
     return replace(declarations.scaler(section), params=params)
 
 
-def _declared(file: Path) -> Tree:
-    return {key: value for key, value in load(file).items() if key != "_about_"}
+def _algorithm(name: str, section: dict[str, declarations.Section]) -> Algorithm:
+    own = names_in(section[name].values.get("_scalers_"))
+    return declarations.algorithm(
+        section[name], tuple(declarations.scaler(section[n]) for n in own)
+    )
 
 
-def _given(request: Request) -> Tree:
-    given: Tree = {f"read.{key}": value for key, value in request.reading.items()}
-    if request.data:
-        given["data"] = [str(path) for path in request.data if isinstance(path, str | Path)]
-    presets = [
-        text for text in request.overrides if text.startswith(("experiment=", "+experiment="))
-    ]
-    if request.name is not None or presets:
-        given["name"] = presets[-1].partition("=")[2] if request.name is None else request.name
-    if request.workers is not None:
-        given["workers"] = request.workers
-    return {key: _literal(value) for key, value in given.items()}
+def _saved(composed: Composed) -> str:
+    kept = {key: value for key, value in composed.tree.items() if key not in _PLACES}
+    kept |= composed.sections | {f"~{key}": None for key in composed.deleted}
+    while needed := [n for n in composed.helpers if n not in kept and refers(repr(kept), n)]:
+        kept |= {name: composed.helpers[name] for name in needed}
+    return _as_yaml(kept)
 
 
-def _literal(value: Any) -> Any:
-    """A path or a column's name is text, even if it looks like an interpolation."""
-    if hasattr(value, "tolist"):  # From NumPy or pandas; the saved config holds plain values.
-        value = value.tolist()
-    if isinstance(value, list | tuple | set | range):
-        return [_literal(item) for item in value]
-    return value.replace("${", r"\${") if isinstance(value, str) else value
+def filled_in(config: str) -> str:
+    """A saved config with its interpolations filled in, except from the environment."""
+    return _as_yaml(Filler(yaml.safe_load(config)).public())
+
+
+def _as_yaml(tree: Tree) -> str:
+    return str(yaml.safe_dump(tree, sort_keys=False, allow_unicode=True, default_flow_style=None))
 
 
 def _name(value: Any) -> str | None:
@@ -218,7 +214,7 @@ def _seeds(value: Any) -> tuple[int, ...]:
     return tuple(whole("seed", seed, 0, 2**32 - 1) for seed in axis)
 
 
-def _timeout(value: Any) -> float | None:
+def _seconds(key: str, value: Any) -> float | None:
     if value is not None and (type(value) not in (int, float) or not 0 < value < math.inf):
-        raise UserError(f"timeout must be a number of seconds above 0, or null, not {value!r}.")
+        raise UserError(f"{key} must be a number of seconds above 0, or null, not {value!r}.")
     return None if value is None else float(value)

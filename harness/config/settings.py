@@ -1,7 +1,10 @@
 """A sweep's settings: frozen, typed, and free of Hydra."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +49,7 @@ class Component:
 
     def __call__(self, *args: Any) -> Any:
         assert self.target
-        return self.target.load()(*args, **self.params, **self.private)
+        return self.target(*args, **self.params, **self.private)
 
     def identity(self) -> str:
         """A hash that changes with the arguments and with a plug-in's source."""
@@ -72,6 +75,17 @@ class Algorithm:
     noise: str = "-1"
     conditions: Conditions = field(default_factory=dict)
     max_columns: int | None = None
+    scalers: tuple[Component, ...] = ()
+    """Those that it goes with, if it names any."""
+
+    def arguments(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """A run's parameters as the target takes them: a dotted name goes into its mapping."""
+        found = deepcopy(dict(params))
+        found.pop("pca", None)
+        for key in [key for key in found if "." in key]:
+            *outer, inner = key.split(".")
+            reduce(getitem, outer, found)[inner] = found.pop(key)
+        return {self.k_name if key == "k" else key: value for key, value in found.items()}
 
     def axes_on(self, rows: int, columns: int) -> dict[str, Axis]:
         """A table that is too wide gets a `pca`. As many components as rows keep every distance."""
@@ -172,8 +186,14 @@ class Settings:
 
     @property
     def parts(self) -> list[Algorithm | Component]:
+        return [*self.algorithms, *self.components]
+
+    @property
+    def components(self) -> list[Component]:
+        """Every scaler, and every plug-in metric."""
+        own = (scaler for algorithm in self.algorithms for scaler in algorithm.scalers)
         metrics = (metric for metric, _ in self.scoring.plugins)
-        return [*self.algorithms, *self.scalers, self.scoring.scaler, *metrics]
+        return [*self.scalers, *own, self.scoring.scaler, *metrics]
 
     @property
     def targets(self) -> list[Target]:

@@ -3,10 +3,6 @@
 import math
 from typing import Any
 
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-
-from clusterboard.harness.config.compose import Tree
 from clusterboard.harness.errors import UserError, unknown
 
 
@@ -44,14 +40,3 @@ def choice(key: str, value: Any, choices: tuple[str, ...]) -> str:
     if value not in choices:
         raise unknown(key, value, choices)
     return str(value)
-
-
-def interpolated(tree: Tree) -> Tree:
-    """The tree with every `${...}` filled in."""
-    if "${" not in repr(tree):
-        return tree
-    try:
-        resolved: Any = OmegaConf.to_container(OmegaConf.create(tree), resolve=True)
-    except OmegaConfBaseException as error:
-        raise UserError(f"Cannot fill in {error.full_key}: {str(error).splitlines()[0]}") from None
-    return dict(resolved)

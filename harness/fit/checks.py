@@ -37,8 +37,9 @@ def _complete(algorithm: Algorithm, k: Axis) -> Algorithm:
     make, axes = algorithm.target.load(), dict(algorithm.axes)
     takes_k = algorithm.k_name in inspect.signature(make).parameters
     also = ("pca", "max_rows", "max_columns", *["k"] * takes_k)
-    check_names(algorithm.name, make, [*axes, *algorithm.private], also)
-    if takes_k:
+    names = [name.partition(".")[0] for name in (*axes, *algorithm.private)]
+    check_names(algorithm.name, make, names, also)
+    if takes_k and algorithm.k_name not in axes:
         axes.setdefault("k", k)
     for branch in branches(axes, algorithm.conditions):
         _check_branch(algorithm, branch)

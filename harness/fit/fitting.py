@@ -37,12 +37,10 @@ class Fitted:
 def build_estimator(algorithm: Algorithm, params: Mapping[str, Any], seed: int) -> Any:
     """The estimator for one run's parameters."""
     assert algorithm.target
-    make = algorithm.target.load()
-    arguments = {algorithm.k_name if key == "k" else key: params[key] for key in params}
-    arguments.pop("pca", None)
+    make, arguments = algorithm.target.load(), algorithm.arguments(params)
     if "random_state" in inspect.signature(make).parameters:
         arguments.setdefault("random_state", seed)
-    return make(**arguments, **algorithm.private)
+    return algorithm.target(**arguments, **algorithm.private)
 
 
 def fit_run(

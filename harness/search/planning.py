@@ -24,9 +24,8 @@ _AUTO = ("auto",)
 
 def start_checks(settings: Settings, executor: Executor) -> Future[Checked]:
     """Have a worker load and check every scaler, algorithm and metric."""
-    scoring = settings.scoring
-    components = [*settings.scalers, scoring.scaler, *(metric for metric, _ in scoring.plugins)]
-    return executor.submit(call(tasks.check_parts, settings.algorithms, components, settings.k))
+    parts = settings.algorithms, settings.components
+    return executor.submit(call(tasks.check_parts, *parts, settings.k))
 
 
 def make_plan(
@@ -89,7 +88,14 @@ def _draft(
         "scaler_params": scaler.params,
         "version": digest(identities.get(scaler.name), identities[algorithm.name]),
     }
-    return Search(*place, axes, settings.trials, track, identity, labels, obstacle, recipe)
+    search = Search(*place, axes, settings.trials, track, identity, labels, obstacle, recipe)
+    return replace(search, budget=settings.budget, draws=_draws(dataset))
+
+
+def _draws(dataset: Dataset) -> int:
+    """Each table gets its own draws, whatever its name, its labels and its values' last bits."""
+    values = dataset.X[:: max(1, len(dataset.X) // 20), :20].flat
+    return int(digest([f"{value + 0:.5g}" for value in values])[:8], 16)
 
 
 def _derive(
@@ -129,5 +135,5 @@ def _refuse_excess(runs: int) -> None:
     if runs > MAX_RUNS:
         raise UserError(
             f"This sweep plans {runs:,} runs, and the limit is {MAX_RUNS:,}. "
-            "Use fewer values, or an interval with `trials`."
+            "Use fewer values, or sample them with budget=N."
         )

@@ -1,5 +1,7 @@
 """Which scalers and algorithms make sense for a dataset. What the user names always runs."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from clusterboard.harness.config.defaults import POOLS
@@ -32,12 +34,15 @@ def pairings(
             return named or scaler == first or algorithm in pool[scaler]
         return algorithm in pool[scaler] and algorithm not in pool.get(repeats.get(scaler, ""), ())
 
-    return [
-        (algorithm, scaler)
-        for algorithm in algorithms
-        for scaler in ([Component("external", None)] if algorithm.labels else settings.scalers)
-        if algorithm.labels or suits(algorithm.name, scaler.name)
-    ]
+    def scalers_for(algorithm: Algorithm) -> Sequence[Component]:
+        if algorithm.labels:
+            return [Component("external", None)]
+        if own := algorithm.scalers:  # Naming some of them leaves out the others.
+            named = [s for s in settings.scalers if s in own and s.name not in settings.optional]
+            return named or own
+        return [scaler for scaler in settings.scalers if suits(algorithm.name, scaler.name)]
+
+    return [(algorithm, scaler) for algorithm in algorithms for scaler in scalers_for(algorithm)]
 
 
 def _idle(dataset: Dataset) -> tuple[set[str], dict[str, str]]:

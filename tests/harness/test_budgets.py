@@ -1,0 +1,202 @@
+"""Conditional parameters, budgets of runs and of time, and Optuna's studies."""
+
+import json
+import time
+from contextlib import closing
+from pathlib import Path
+
+import optuna
+import pytest
+
+from clusterboard.harness import load, run
+from clusterboard.harness.config.resolve import Request, resolve
+from clusterboard.harness.errors import UserError
+from clusterboard.harness.output.writing import write_files
+from clusterboard.harness.result import Result
+from clusterboard.harness.sweep import sweep_in_memory
+from clusterboard.harness.workers import open_executor
+
+CUT = """
+import time
+
+import numpy as np
+
+
+class Cut:
+    def __init__(self, rule="middle", share=None, side=None, margin=None, pause=0, column=2):
+        self.given = rule, share, side, margin, pause, column
+
+    def fit_predict(self, X):
+        rule, share, side, margin, pause, column = self.given
+        assert (share is None) == (side is None) == (rule == "middle")
+        assert (margin is None) == (side != "above")
+        time.sleep(pause)
+        return X[:, column] > np.quantile(X[:, column], share or 0.5) + (margin or 0)
+"""
+CONDITIONAL = """
+_target_: cut.Cut
+rule: [middle, quantile]
+share: interval(0.01,0.99)
+side: [above, below]
+margin: [0, 0.1]
+_when_:
+  margin: {side: above}
+  side: {rule: quantile}
+  share: {rule: [quantile]}
+"""
+FILES = {
+    "cut.py": CUT,
+    "cut.yaml": CONDITIONAL,
+    "quick.yaml": "_target_: cut.Cut\npause: range(0.1,0.14,0.001)",
+    "slow.yaml": "_target_: cut.Cut\npause: range(0.3,0.34,0.001)",
+    "stuck.yaml": "_target_: cut.Cut\npause: 600",
+}
+SMALL = ["dataset=iris", "scaler=standard", "trust=false"]
+
+
+@pytest.fixture(autouse=True)
+def plugins(project):
+    write_files(Path("conf/algorithm"), {name: text.encode() for name, text in FILES.items()})
+
+
+@pytest.fixture(scope="module")
+def sweep():
+    with closing(open_executor(resolve(Request(workers=1)))) as executor:
+        yield lambda *overrides: Result(
+            sweep_in_memory(resolve(Request(overrides=[*SMALL, *overrides])), executor)
+        )
+
+
+def points(runs):
+    assert set(runs["status"]) == {"ok"}, set(runs["reason"])
+    return [json.loads(text) for text in runs["params"]]
+
+
+def test_a_grid_has_each_active_combination_once(sweep):
+    quantile = {"rule": "quantile", "share": 0.3}
+    assert sorted(points(sweep("algorithm=cut", "cut.share=0.3").runs), key=str) == [
+        {"margin": 0, **quantile, "side": "above"},
+        {"margin": 0.1, **quantile, "side": "above"},
+        {"rule": "middle"},
+        {**quantile, "side": "below"},
+    ]
+
+
+@pytest.mark.parametrize("sampler", ["tpe", "random", "qmc", "nsga2"])
+def test_a_study_samples_only_what_is_active(sweep, sampler):
+    found = points(sweep("algorithm=cut", f"sampler={sampler}").runs)
+    assert len(found) == 12
+    assert found.count({"rule": "middle"}) == 1
+
+
+def test_a_parameter_that_never_applies_is_named(sweep, capsys):
+    assert points(sweep("algorithm=cut", "cut.rule=middle").runs) == [{"rule": "middle"}]
+    assert "cut.share is not used: it applies only with rule=quantile" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("when", "words"),
+    [
+        ("{shar: {rule: a}}", "Did you mean 'share'"),
+        ("{share: {rul: a}}", "Did you mean 'rule'"),
+        ("{rule: {share: 0.5}}", "give share a list"),
+        ("{rule: {side: a}, side: {rule: b}}", "rule and side may not depend on each other"),
+        ("{share: rule}", "takes lines such as"),
+    ],
+)
+def test_a_wrong_condition_names_its_cause(when, words):
+    Path("conf/algorithm/cut.yaml").write_text(f"{CONDITIONAL.split('_when_')[0]}_when_: {when}")
+    with pytest.raises(UserError, match=words):
+        resolve(Request(overrides=["algorithm=cut"]))
+
+
+def test_a_budget_gives_every_algorithm_as_many_runs(sweep, capsys):
+    overrides = "algorithm=cut,kmeans,gmm", "kmeans.k=range(2,20)", "gmm.k=2,3", "seed=0,1"
+    runs = sweep(*overrides, "budget=5").runs
+    counts = runs.groupby(["algorithm", "seed"])["params"].nunique()
+    assert counts.to_dict() == {
+        (name, seed): count
+        for name, count in {"cut": 5, "kmeans": 5, "gmm": 2}.items()
+        for seed in (0, 1)
+    }
+    assert max(point["k"] for point in points(runs[runs["algorithm"] == "kmeans"])) > 6
+    assert "than budget=5, and run whole: gmm has 2." in capsys.readouterr().err
+
+
+def test_a_budget_samples_a_grid_that_is_too_large_to_run(sweep):
+    axes = "kmeans.n_init=range(1,4)", "kmeans.max_iter=range(1,20000)", "k=range(2,30)"
+    assert len(sweep("algorithm=kmeans", *axes, "budget=3").runs) == 3
+
+
+def test_draws_differ_by_dataset_and_not_by_company(sweep):
+    both = sweep("dataset=iris,wine", "algorithm=fcm", "k=3", "trials=3").runs
+    iris, wine = (set(runs["params"]) for _, runs in both.groupby("dataset"))
+    assert not iris & wine
+    assert set(sweep("dataset=wine", "algorithm=fcm", "k=3", "trials=3").runs["params"]) == wine
+
+
+def test_a_study_is_the_search(sweep):
+    result = sweep("algorithm=cut,kmeans", "k=2,3,4", "trials=20", "max_share=0.6")
+    study, runs = result.study("cut"), result.runs.query("algorithm == 'cut'")
+    assert [trial.params for trial in study.trials] == points(runs)
+    assert not runs["eligible"].all()
+    assert study.best_trial.user_attrs["run_id"] == runs.query("chosen")["run_id"].item()
+    assert {t.distributions["share"].high for t in study.trials if "share" in t.params} == {0.99}
+    assert optuna.importance.get_param_importances(study)["share"] > 0
+    for plot in ("optimization_history", "slice", "contour", "parallel_coordinate", "rank", "edf"):
+        assert getattr(optuna.visualization, f"plot_{plot}")(study).data
+    assert [trial.params["k"] for trial in result.study("kmeans").trials] == [2, 3, 4]
+
+
+def test_a_study_has_the_objectives_directions_and_the_failures(sweep):
+    objectives = "objective=[davies_bouldin,dunn]"
+    study = sweep("algorithm=quick", "quick.pause=0", "quick.column=0,2,9", objectives).study(
+        "quick"
+    )
+    assert [direction.name for direction in study.directions] == ["MINIMIZE", "MAXIMIZE"]
+    assert [trial.state.name for trial in study.trials] == ["COMPLETE", "COMPLETE", "FAIL"]
+    assert optuna.visualization.plot_pareto_front(study).data
+
+
+def test_an_ambiguous_study_says_what_to_add(sweep):
+    result = sweep("algorithm=kmeans", "k=3", "seed=0,1", "scaler=none,standard")
+    with pytest.raises(UserError, match=r"Add scaler= .*'standard'.* and seed= \(one of \[0, 1\]"):
+        result.study("kmeans")
+    with pytest.raises(UserError, match="Did you mean 'kmeans'"):
+        result.study("kmean")
+    assert len(result.study("kmeans", scaler="none", seed=0).trials) == 1
+
+
+def test_optunas_verbosity_is_left_as_found(sweep):
+    optuna.logging.set_verbosity(optuna.logging.INFO)
+    sweep("algorithm=cut", "trials=2").study("cut")
+    assert optuna.logging.get_verbosity() == optuna.logging.INFO
+
+
+@pytest.mark.slow
+def test_time_is_shared_and_a_run_that_hangs_starves_nobody(sweep, capsys):
+    sweep("algorithm=cut", "trials=1")
+    began = time.monotonic()
+    runs = sweep("algorithm=stuck,slow,quick", "time_budget=30").runs
+    assert time.monotonic() - began < 60
+    seconds = runs.groupby("algorithm")["fit_seconds"].sum()
+    assert 0.5 < seconds["slow"] / seconds["quick"] < 2.5
+    assert list(runs.query("algorithm == 'stuck'")["status"]) == ["timeout"]
+    assert "the same command continues" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_a_sweep_that_ran_out_of_time_continues_to_the_unbounded_result(sweep):
+    overrides = ["algorithm=cut,quick", "cut.pause=0.2", "quick.pause=range(0.2,0.21,0.001)"]
+    counts = []
+    for seconds in (0.01, 8, 0.01, 600):
+        runs = run(overrides=[*SMALL, *overrides, f"time_budget={seconds}"], workers=1).runs
+        counts.append((runs["status"] == "ok").sum())
+    assert counts[0] == 0
+    assert counts[1] == counts[2]
+    whole = sweep(*overrides)
+    assert points(runs) == points(whole.runs)
+    after, before = load().study("cut"), whole.study("cut")
+    assert [(t.distributions, t.params, t.value) for t in after.trials] == [
+        (t.distributions, t.params, t.value) for t in before.trials
+    ]
