@@ -225,6 +225,15 @@ def test_quoted_text_may_run_over_lines(read):
     assert "several lines in 1 row, from line 2" in dataset.reading["notes"][0]
 
 
+@pytest.mark.parametrize("names", [["a", "note"], ["note", "a"]])
+def test_quoted_lines_stay_together_throughout_a_large_file(read, names):
+    frame = pd.DataFrame({"a": np.arange(3000) + 0.5, "note": ["line\n" * 400, "x\n"] * 1500})
+    frame["note"] += "end"
+    dataset = read(frame[names].to_csv(index=False), distance="euclidean")
+    assert dataset.X[:, 0].tolist() == frame["a"].tolist()
+    assert dataset.descriptors["note"].tolist() == frame["note"].tolist()
+
+
 def workbook(rows, merged=()):
     book = openpyxl.Workbook()
     for row in rows:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -28,10 +29,11 @@ _PADDING = "\0" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 def read_delimited(data: Content, options: ReadOptions) -> Table:
     """The table without its titles, units and totals."""
-    head, separator = "", options.separator
+    head, separator, marks = "", options.separator, 0
     for count, line in enumerate(_lines(data), 1):
-        head += line
-        if count >= HEAD or (count > 10 and len(head) > 50_000) or len(head) > _LONGEST:
+        head, marks = head + line, marks + line.count('"')
+        enough = count >= HEAD or (count > 10 and len(head) > 50_000) or len(head) > _LONGEST
+        if enough and (marks % 2 == 0 or len(head) > 200_000):  # Not within a quoted cell.
             break
     if declared := re.match(r'(?i)"?sep=([ -~\t])"?[,; \t]*(?=[\r\n])', head):
         separator, head = separator or declared[1], head[declared.end() :]
@@ -86,7 +88,7 @@ def _body(data: Content, layout: Layout) -> Iterator[Record]:
     return (
         row
         for row in rows
-        if row.first > layout.skipped and (row.filled or len(row.cells) >= layout.width)
+        if row.first > layout.skipped and (len(row.cells) >= layout.width or row.filled)
     )
 
 
@@ -104,23 +106,16 @@ def _regular(text: pa.Buffer, layout: Layout) -> list[Cells] | None:
     names = [str(at) for at in range(layout.width)]
     if not text.size:
         return [pa.chunked_array([], pa.string()) for _ in names]
-    types = {name: pa.float64() if int(name) in layout.floats else pa.string() for name in names}
-    parts = np.array_split(np.frombuffer(text, np.uint8), text.size // 2**18 + 1)
-    quoted = any((part == ord('"')).any() for part in parts)
-    block = max(2**21, 4000 * len(names))
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(text),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=block),
-            pyarrow.csv.ParseOptions(
-                delimiter=layout.separator, quote_char=quoted and '"', newlines_in_values=quoted
-            ),
-            pyarrow.csv.ConvertOptions(column_types=types, null_values=["", "NA"]),
-        )
-    except pa.ArrowInvalid:
-        # Only as text can a stray word be named.
-        return _regular(text, replace(layout, floats=frozenset())) if layout.floats else None
-    return list(table.columns)
+    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**21, 8000 * len(names)))
+    # The slower way copes with line ends in cells, and keeps a stray word so that it can be named.
+    for floats, spanning in ((layout.floats, False), (frozenset(), True)):
+        types = {name: pa.float64() if int(name) in floats else pa.string() for name in names}
+        parsing = pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=spanning)
+        converting = pyarrow.csv.ConvertOptions(column_types=types, null_values=["", "NA"])
+        with suppress(pa.ArrowInvalid):
+            table = pyarrow.csv.read_csv(pa.BufferReader(text), reading, parsing, converting)
+            return list(table.columns)
+    return None
 
 
 def _spaced(cells: Cells) -> bool:

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -30,7 +31,7 @@ SUFFIXES = frozenset(
     | {".xlsx", ".xlsm", ".parquet", ".pq", ".npy", ".npz"}
 )
 _NO_TABLE = rb"\s*(<[?!]|<html|%PDF)|([^\0-\x08\x0e-\x19]*+[\0-\x19]){50}"
-_QUOTED = r"""'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+\""""
+_QUOTED = "|".join(rf"{mark}(?<![^\s,].)(?:[^{mark}\\\n]++|\\.)*+{mark}" for mark in "'\"")
 _ATTRIBUTE = re.compile(rf"(?im)^\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{?)")
 
 
@@ -191,6 +192,7 @@ def _from_arrow(table: pa.Table, kind: str, options: ReadOptions) -> Table:
 def _from_arff(text: str) -> Table:
     """Of the declarations only the names and the class are taken: numbers are often nominal."""
 
+    @cache
     def bare(token: str) -> str:
         return re.sub(r"\\(['\"\\%])", r"\1", token[1:-1]) if token[0] in "'\"" else token
 
@@ -199,7 +201,7 @@ def _from_arff(text: str) -> Table:
 
     parts = re.split(r"(?im)^[ \t]*@data\b", re.sub(r"\r\n?", "\n", text), maxsplit=1)
     attributes = _ATTRIBUTE.findall(parts[0])
-    body = re.sub(rf"(?=['\"%])(?:(?<![^\s,])(?:{_QUOTED})|%.*)", as_csv, parts[-1])
+    body = re.sub(rf"{_QUOTED}|%.*", as_csv, parts[-1])
     if len(parts) < 2 or not attributes or re.match(r"\s*\{", body):
         raise UserError("This ARFF file is sparse, or lacks @attribute or @data. Save it as CSV.")
     names, above = [bare(name) for name, _ in attributes], parts[0].count("\n")

@@ -48,20 +48,23 @@ def records(text: str, separator: str) -> Iterator[Record]:
     if separator == " ":
         text = "\n".join(line.strip() for line in text.split("\n"))
     split = re.compile(gap).split
-    at, line = 0, 1
+    at, line = 0, 0
     while at < len(text):
         end = text.index("\n", at) + 1
-        plain = text[at : end - 1]
-        cells = split(plain)
-        if '"' in plain:
-            cells, end = _quoted(cell, text, at)
-            lines = [split(part) for part in text[at:end].split("\n") if part]
+        plain, first = text[at : end - 1], line + 1
+        if '"' not in plain:
+            cells = split(plain)
+        else:
+            cells = [quoted or bare for quoted, bare, _ in cell.findall(text, at, end)]
+        if '"' in plain and '"' in "".join(cells):
+            cells, stop_at = _quoted(cell, text, at)
+            lines = [split(part) for part in text[at:stop_at].split("\n") if part]
             if len(lines) > 1 and _look_like_rows(lines):
-                cells, end = _quoted(cell, plain + "\n", 0)[0], at + len(plain) + 1
-        below = line + text.count("\n", at, end)
-        if plain.strip() or len(cells) > 1:
-            yield Record(line, below - 1, list(map(str.strip, cells)))
-        at, line = end, below
+                cells, stop_at = _quoted(cell, plain + "\n", 0)[0], end
+            line, end = line + text.count("\n", end, stop_at), stop_at
+        at, line = end, line + 1
+        if len(cells) > 1 or plain.strip():
+            yield Record(first, line, list(map(str.strip, cells)))
 
 
 def _quoted(cell: re.Pattern[str], text: str, start: int) -> tuple[list[str], int]:
