@@ -17,7 +17,7 @@ from clusterboard.harness.output.plain import cell, print_table
 from clusterboard.harness.output.tables import records
 from clusterboard.harness.output.terminal import paragraph, say
 
-_PAIRS_SHOWN = _COMPONENTS_SHOWN = 25
+_PAIRS_SHOWN = 25
 _VARIANCE_SHOWN = 0.95
 
 
@@ -57,10 +57,11 @@ def _show(dataset: Dataset, figures: Exploration) -> None:
         print_table(figures.correlated.head(_PAIRS_SHOWN), title)
     elif len(figures.statistics) > 1:
         say(f"No pair of features has |r| ≥ {STRONG}.")
+    if not dataset.measured:
+        return
     needed = int((figures.pca["cumulative"] < _VARIANCE_SHOWN).sum()) + 1
-    of = "the standardised features" if dataset.measured else "the coordinates"
-    title = f"\nPrincipal components of {of}, up to {_VARIANCE_SHOWN:.0%}"
-    print_table(figures.pca.head(min(needed, _COMPONENTS_SHOWN)), title)
+    title = f"\nPrincipal components of the standardised features, up to {_VARIANCE_SHOWN:.0%}"
+    print_table(figures.pca.head(needed), title)
 
 
 def _measurement(value: object) -> str:

@@ -43,7 +43,7 @@ def distance_in_words(dataset: Dataset) -> str:
     categories = [variable.name for variable in dataset.variables if variable.levels]
     words = {
         "euclidean": "the straight line between rows",
-        "mixed": f"rows differ by any numbers and by their levels of {listing(categories, most=6)}",
+        "mixed": f"with the categories {listing(categories, most=6)}",
         "cosine": f"the angle between vectors of {width:,} numbers",
         "haversine": "kilometres on the globe",
         "precomputed": f"as given, by {counted(width, 'principal coordinate')}",
@@ -59,7 +59,7 @@ def _gaps(dataset: Dataset, columns: list[dict[str, Any]]) -> list[str]:
     encoded = [f"{c['name']} ({c['levels']} levels)" for c in columns if "levels" in c]
     if encoded and dataset.distance == "euclidean":
         lines.append(f"Encoded, each weighing as one feature: {listing(encoded)}")
-    numbers = "imputed with the median" if dataset.measured else "taken as 0"
+    numbers = "filled with the median" if dataset.measured else "taken as 0"
     levels = "in categories" if dataset.distance == "mixed" else "given no level"
     for category, title in ((False, numbers), (True, levels)):
         alike = [c for c in columns if ("levels" in c) == category]

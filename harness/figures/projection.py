@@ -50,7 +50,7 @@ class Projection:
     def title(self, component: int) -> str:
         """The label of an axis."""
         if self.is_map:
-            return f"km {('east', 'north')[component]} of the centre"
+            return f"km {('east', 'north')[component]}"
         if component >= len(self.shares):
             return "one feature: rows are spread out"
         return f"PC{component + 1} ({self.shares[component]:.1%} of variance)"

@@ -423,7 +423,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, content, optio
 def test_missing_values_get_the_median_and_are_counted(read, word):
     dataset = read(f"a,b\n1.5,1\n{word},2\n2.5,3\n9.5,4\n")
     assert dataset.X[:, 0].tolist() == [1.5, 2.5, 2.5, 9.5]
-    assert "1 missing value imputed with the median: a (1)" in summary_lines(dataset)[1]
+    assert "1 missing value filled with the median: a (1)" in summary_lines(dataset)[1]
 
 
 @pytest.mark.parametrize(

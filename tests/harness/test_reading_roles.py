@@ -82,6 +82,11 @@ def test_serial_numbers_are_no_features_wherever_they_stand(file):
     assert read_dataset(table, ReadOptions(features="+MRN")).features == ("x", "y", "MRN")
 
 
+def test_a_table_of_ranks_is_clustered(file):
+    table = file({judge: RANDOM.permutation(N) + 1 for judge in "abcd"})
+    assert roles(read_dataset(table, ReadOptions())) == ["feature"] * 4
+
+
 def test_an_id_wins_over_counters_and_comes_back_as_given(file):
     ids = [f"0{10**20 + row}" for row in range(N)]
     dataset = read_dataset(file({"": range(N), "x": X, "n": range(N), "id": ids}), ReadOptions())

@@ -123,16 +123,25 @@ def test_new_levels_lie_equally_far_from_all_known_ones(saved):
     assert rows.reading["notes"] == ["'town' has new values: 'Rome'."]
 
 
-@pytest.mark.parametrize("suffix", ["frame", "parquet", "jsonl"])
+@pytest.mark.parametrize("suffix", ["frame", "parquet", "jsonl", "csv"])
 def test_a_list_column_is_compared_by_cosine(tmp_path, suffix):
     EMBEDDED.to_parquet(tmp_path / "t.parquet")
     EMBEDDED.to_json(tmp_path / "t.jsonl", orient="records", lines=True, double_precision=15)
+    EMBEDDED.assign(embedding=VECTORS.tolist()).to_csv(tmp_path / "t.csv", index=False)
     source = EMBEDDED if suffix == "frame" else tmp_path / f"t.{suffix}"
     dataset = read(source)
     assert (dataset.distance, list(dataset.descriptors)) == ("cosine", ["words"])
     assert_allclose(pdist(drawing_space(dataset, "standard").X) ** 2, 2 * pdist(VECTORS, "cosine"))
     assert_array_equal(like(source, dataset).X, dataset.X)
     assert_allclose(read(source, distance="euclidean").X, VECTORS)
+
+
+def test_vectors_as_numpy_prints_them_are_read_and_other_brackets_stay_text(saved):
+    wide = np.tile(VECTORS, 3)
+    printed = read(saved(pd.DataFrame({"n": range(N), "v": [None, *wide[1:]]})))
+    assert_allclose(printed.X, read(wide[1:], distance="cosine").X, atol=1e-6)
+    other = read(saved(pd.DataFrame({"x": POINTS[:, 0], "v": ["[1, 2, 3]", "[a, b]"] * 20})))
+    assert other.variables[1].levels == ("[1, 2, 3]", "[a, b]")
 
 
 def test_rows_of_unit_length_are_vectors_and_others_only_on_request():

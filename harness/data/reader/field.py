@@ -15,6 +15,7 @@ from clusterboard.harness.data.reader.table import Cells, Table
 
 _DATE = r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[ -][A-Za-z]{3,9}[ -]\d{2,4})([ T].*)?$"
 _MOST_GRADES = 12
+_HEAD = 1000
 
 
 @dataclass(eq=False)
@@ -70,7 +71,7 @@ class Field:
     def text(self) -> Cells:
         return cell.as_category(self.cells, self.missing)
 
-    @property
+    @cached_property
     def lists(self) -> bool:
         return cell.is_vector(self.cells)
 
@@ -104,14 +105,22 @@ class Field:
             return len(values)
         return int(pc.count_distinct(values).as_py())
 
+    def exceeds(self, count: int) -> bool:
+        """Whether it has more different values than this. Its first cells mostly settle that."""
+        if len(self.cells) > _HEAD > count and not self.numeric:
+            first = cell.as_category(self.cells.slice(0, _HEAD), self.missing)
+            if pc.count_distinct(first).as_py() > count:
+                return True
+        return self.distinct > count
+
     @property
     def unique(self) -> bool:
         """Whether each row has a word or an integer of its own."""
-        first = cell.as_text(self.cells.slice(0, 1000))
+        first = cell.as_text(self.cells.slice(0, _HEAD))
         repeats = len(first.unique()) < len(first)
         return (self.whole or not self.numeric) and not repeats and self.distinct == len(self.cells)
 
-    @property
+    @cached_property
     def mostly_unique(self) -> bool:
         """Whether most of its filled cells hold a text that no other does."""
         counts = pc.value_counts(self.text.drop_null()).field("counts").to_numpy()
@@ -123,7 +132,7 @@ class Field:
         if self.numeric or self.lists or self.dates:
             return False
         most = MAX_LEVELS if self.numbers is None else _MOST_GRADES
-        return self.distinct <= most and not self.mostly_unique
+        return not (self.exceeds(most) or self.mostly_unique)
 
     @property
     def dates(self) -> bool:

@@ -58,19 +58,23 @@ def _outlying(values: Floats, others: Floats) -> list[float]:
     suspects = [*_ends(values), *(-value for value in _ends(-values, sign=-1))]
     if not suspects:
         return []
-    rest = np.unique(others[~np.isin(others, suspects)] if others is values else others)
-    if len(rest) < 2:
+    rest = others[~np.isin(others, suspects)] if others is values else others
+    low, high = rest.min(initial=np.inf), rest.max(initial=-np.inf)
+    if low >= high:
         return []
-    low, high = rest[0], rest[-1]
-    prices = np.mean([f"{value:.12g}".endswith("9") for value in rest[-20:]]) > 0.5
 
     def apart(code: float) -> bool:
         far = max(low - code, code - high) > _FAR * (high - low)
         if not _CODE.fullmatch(f"{code:.12g}"):
-            return far and low >= 0 and len(rest) >= 10
-        return not prices and far if code > 0 else far or (low >= 0 and code <= -99)
+            return far and low >= 0 and len(np.unique(rest)) >= 10
+        return far and not _are_prices(rest) if code > 0 else far or (low >= 0 and code <= -99)
 
     return [code for code in suspects if apart(code)]
+
+
+def _are_prices(values: Floats) -> bool:
+    """Where most values end in 9, one more of them is no code."""
+    return bool(np.mean([f"{value:.12g}".endswith("9") for value in np.unique(values)[-20:]]) > 0.5)
 
 
 def _ends(values: Floats, sign: int = 1) -> list[float]:

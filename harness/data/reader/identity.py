@@ -24,13 +24,18 @@ _NUMBERED = re.compile(r".* (no|nr|num|number|code|key|ref|#)")
 
 
 def find_id(fields: list[Field], serials: bool) -> None:
-    """The best candidate is the ID; no other candidate becomes a feature."""
-    found = [
-        (*verdict, field)
-        for field in fields
-        if not field.role and not field.lists
-        if (verdict := _as_id(field, fields) or (serials and _as_serial(field)))
-    ]
+    """The best candidate is the ID; no other candidate becomes a feature.
+
+    `serials` adds the rules that tables of format 1 were read without.
+    """
+    free = [field for field in fields if not field.role and not field.lists]
+    verdicts = {field: _as_id(field, fields) for field in free}
+    if serials and fields[0].table.header is not None:
+        rest = [f for f in free if not verdicts[f] and f.whole and f.words != "year"]
+        verdicts |= {field: _by_name(field) for field in rest}
+        unnamed = {f: verdict for f in rest if not verdicts[f] and (verdict := _by_values(f))}
+        verdicts |= unnamed if len(unnamed) <= 2 else {}  # More are ranks, or large amounts.
+    found = [(*verdict, field) for field, verdict in verdicts.items() if verdict]
     taken = any(field.role == "id" for field in fields)
     for _, reason, field in sorted(found, key=lambda candidate: candidate[0]):
         if not taken and (field.nameless or 2 * field.distinct > len(field.cells)):
@@ -69,23 +74,31 @@ def _as_id(field: Field, fields: list[Field]) -> tuple[int, str] | None:
     return None
 
 
-def _as_serial(field: Field) -> tuple[int, str] | None:
-    """The same for whole numbers that only name things, which format 1 took for measurements."""
-    if not field.whole or field.table.header is None or field.words == "year":
-        return None
+def _by_name(field: Field) -> tuple[int, str] | None:
+    """The same for whole numbers whose name says that they only number things."""
     if _SERIAL_NAME.fullmatch(field.words) and field.distinct >= min(5, field.filled):
         return 4, "named as a serial number"
-    rows = len(field.cells)
-    if rows < 20 or not field.unique:
-        return None
-    low, high = field.known.min(), field.known.max()
-    digits = len(f"{high:.0f}") if low > 0 and len(f"{low:.0f}") == len(f"{high:.0f}") else 0
-    if digits >= 8 or (digits >= 4 and _NUMBERED.fullmatch(field.words)):
-        return 4, "numbers of one length that never repeat"
-    # Measurements of this range would hold about n²/2·span equal pairs.
-    if rows >= (25 if low in (0, 1) else 200) and rows**2 > 30 * field.span:
-        return 4, "whole numbers that lie close but never repeat"
+    if _NUMBERED.fullmatch(field.words) and _digits(field) >= 4 and field.unique:
+        return 4, "named as a key, and never repeats"
     return None
+
+
+def _by_values(field: Field) -> tuple[int, str] | None:
+    """The same for whole numbers that no measurement would give."""
+    rows = len(field.cells)
+    if rows >= 20 and _digits(field) >= 8 and field.unique:
+        return 5, "long numbers that never repeat"
+    # Measurements of this range would hold about n²/2·span equal pairs.
+    crowded = rows - 1 <= field.span < rows**2 / 30
+    if crowded and rows >= (25 if field.known.min() in (0, 1) else 200) and field.unique:
+        return 5, "whole numbers that lie close but never repeat"
+    return None
+
+
+def _digits(field: Field) -> int:
+    """How many digits its numbers have, or 0 if that varies."""
+    low, high = f"{field.known.min():.0f}", f"{field.known.max():.0f}"
+    return len(low) if low.isdecimal() and len(low) == len(high) else 0
 
 
 def _counts_rows(field: Field) -> bool:

@@ -13,6 +13,7 @@ from clusterboard.harness.data.reader import preparation
 from clusterboard.harness.data.reader.cells import as_category, as_numbers, decimal_mark
 from clusterboard.harness.data.reader.formats import Source, load_table
 from clusterboard.harness.data.reader.gap_codes import codes_note, new_codes
+from clusterboard.harness.data.reader.lists import elements, with_lists
 from clusterboard.harness.data.reader.matching import match_columns
 from clusterboard.harness.data.reader.matrices import place_rows
 from clusterboard.harness.data.reader.reading import (
@@ -77,7 +78,7 @@ def _values(
     """Those of each variable, and notes on levels that training did not have."""
     lengths = Counter(variable.vector for variable in variables)
     lists = {
-        name: iter(preparation.elements(table, places[name], length))
+        name: iter(elements(with_lists(table), places[name], length))
         for name, length in lengths.items()
         if name
     }

@@ -18,13 +18,12 @@ from clusterboard.geometry.arrays import Bools, Floats
 from clusterboard.geometry.globe import to_points
 from clusterboard.harness.data.reader.cells import (
     Numbers,
-    as_category,
     as_text,
-    is_vector,
     name_cells,
 )
 from clusterboard.harness.data.reader.field import Field
 from clusterboard.harness.data.reader.limits import MAX_LEVELS, check_shape
+from clusterboard.harness.data.reader.lists import LARGEST, elements
 from clusterboard.harness.data.reader.table import Cells, Table, each
 from clusterboard.harness.data.scaling import unit_rows
 from clusterboard.harness.data.variables import Variable
@@ -39,10 +38,8 @@ LEFT_OUT = {
     "precomputed": "with a missing or negative distance",
 }
 """Which rows have no coordinates, by distance."""
-_LARGEST = 1e150
-"""Beyond this, squared distances overflow."""
 _NARROWEST = 1e-150
-"""Within a range below this, they vanish."""
+"""Within a range below this, squared distances vanish."""
 _ANSWERS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
@@ -99,38 +96,14 @@ def checked(table: Table, position: int, numbers: Numbers) -> Floats:
             "with --missing, or leave the column out with --drop."
         )
     values = numbers.values
-    if max(np.fmax.reduce(values), -np.fmin.reduce(values)) > _LARGEST:
-        rows = np.flatnonzero(np.abs(values) > _LARGEST)
+    if max(np.fmax.reduce(values), -np.fmin.reduce(values)) > LARGEST:
+        rows = np.flatnonzero(np.abs(values) > LARGEST)
         raise UserError(
             f"Column {name!r} has {counted(len(rows), 'value')} that cannot be clustered, being "
-            f"infinite or beyond {_LARGEST:g}: {name_cells(table, position, rows)}. Correct or "
+            f"infinite or beyond {LARGEST:g}: {name_cells(table, position, rows)}. Correct or "
             "empty these cells, rescale the column, or leave it out with --drop."
         )
     return values
-
-
-def elements(table: Table, position: int, length: int) -> list[Floats]:
-    """A column of lists as `length` columns. An empty list is a row of gaps."""
-    cells, name = table.columns[position], table.names[position]
-    check_shape(len(cells), length)
-    if not is_vector(cells):
-        if as_category(cells, ()).null_count == len(cells):
-            return list(np.full((length, len(cells)), np.nan))
-        raise UserError(f"Column {name!r} must hold lists of {length} numbers, as in training.")
-    lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
-    if len(odd := np.flatnonzero((lengths != length) & (lengths != 0))):
-        raise UserError(
-            f"Column {name!r} must hold lists of {length} numbers, but {table.place(odd[0])} has "
-            f"{lengths[odd[0]]}. Make all vectors with the same model."
-        )
-    block = np.full((len(cells), length), np.nan)
-    block[lengths > 0] = pc.list_flatten(cells).to_numpy().reshape(-1, length)
-    if len(huge := np.flatnonzero((np.abs(block) > _LARGEST).any(axis=1))):
-        raise UserError(
-            f"Column {name!r} has a value that is infinite or beyond {_LARGEST:g} in "
-            f"{table.place(huge[0])}. Correct or empty that cell."
-        )
-    return list(block.T)
 
 
 def positions(text: Cells, levels: Sequence[str | None]) -> Floats:
@@ -159,7 +132,8 @@ def coordinates(
         kept = (abs(values[0]) <= 90) & (abs(values[1]) <= 360)
         return to_points(values[0][kept], values[1][kept]), kept
     if distance == "cosine":
-        X = np.nan_to_num(np.array(values).T, copy=False)
+        X = np.array(values).T
+        X[np.isnan(X)] = 0
         kept = np.asarray(X.any(axis=1))
         return unit_rows(X[kept]), kept
     kept = ~reduce(np.logical_and, map(np.isnan, values))

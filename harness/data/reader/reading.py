@@ -24,6 +24,7 @@ from clusterboard.harness.data.reader.field import Field
 from clusterboard.harness.data.reader.formats import Source, load_table, stem
 from clusterboard.harness.data.reader.gap_codes import blank_codes
 from clusterboard.harness.data.reader.kinds import Kind, choose_kind, describes_by_number
+from clusterboard.harness.data.reader.lists import with_lists
 from clusterboard.harness.data.reader.matrices import REASON, Matrix, find_matrix
 from clusterboard.harness.data.reader.roles import assign_roles, doubts
 from clusterboard.harness.data.reader.selection import Selection, obey
@@ -51,6 +52,7 @@ def read_dataset(
             options = replace(options, header=False, decimal=".")
         table, blank = without_blank_rows(load_table(source, options))
         check_length(table, 2)
+        table = table if format_1 else with_lists(table)
         if labellings and not options.features:
             options = replace(options, features=_all_but_named(table, options))
         decimal = options.decimal or decimal_mark(table)

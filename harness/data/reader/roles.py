@@ -79,7 +79,7 @@ def _ignore_if_void(field: Field) -> None:
     elif field.numeric:
         if not field.strays and field.span == 0 and field.distinct == 1:
             field.give("ignored", "constant")
-    elif field.distinct == 1 and field.filled == len(field.cells):
+    elif not field.exceeds(1) and field.filled == len(field.cells):
         field.give("ignored", "constant")
 
 
