@@ -12,7 +12,7 @@ from clusterboard.geometry.partitions import NOISE
 from clusterboard.harness.config.settings import Component, Scoring
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError
-from clusterboard.harness.fit.assignment import CENTRE_RULES, nearest_centres
+from clusterboard.harness.fit.assignment import CENTRE_RULES, highest_discriminants, nearest_centres
 from clusterboard.harness.fit.workbench import Workbench
 from clusterboard.harness.records import Fit, RunSpec
 
@@ -79,6 +79,8 @@ class Predictor:
         fit, rule = self.fit, self.spec.recipe["assign"]
         if rule in CENTRE_RULES and fit.centres is not None:
             return nearest_centres(rows, self._centres, rule)
+        if fit.discriminants is not None:
+            return highest_discriminants(rows, fit.discriminants)
         from clusterboard.geometry.neighbours import nearest_rows
 
         fitted = self._fitted

@@ -123,6 +123,7 @@ METRICS: dict[str, Metric] = {
         ("fit_seconds", -1, "Time to fit, with shared work split evenly"),
         ("objective", 0, "The algorithm's own objective, in the run's own space"),
         ("fitted_rows", 0, "Rows fitted, where the rest were assigned afterwards"),
+        ("fitted_components", 0, "Principal components fitted, where the table was too wide"),
         ("n_iter", 0, "Iterations of the fit"),
         ("converged", 0, "1 if the fit met its stopping rule"),
         ("partition_coefficient", 0, "Mean sum of squared memberships; rises as m falls"),

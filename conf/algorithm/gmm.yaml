@@ -1,3 +1,4 @@
 _about_: Gaussian mixture
 _target_: clusterboard.algorithms.GaussianMixture
 max_rows: 20000
+max_columns: 50

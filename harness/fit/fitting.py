@@ -17,7 +17,7 @@ from clusterboard.geometry.partitions import canonical, size_order
 from clusterboard.geometry.sampling import sample
 from clusterboard.geometry.space import Space
 from clusterboard.harness.config.settings import Algorithm, Component
-from clusterboard.harness.fit.assignment import CENTRE_RULES, nearest_centres
+from clusterboard.harness.fit.assignment import CENTRE_RULES, highest_discriminants, nearest_centres
 from clusterboard.harness.fit.workbench import Workbench
 from clusterboard.harness.records import Fit
 
@@ -56,17 +56,27 @@ def fit_run(
     labels = _fit_labels(estimator, part.space, seed)
     centres = _attribute(estimator, "cluster_centers_", algorithm.assign in CENTRE_RULES)
     diagnostics = estimator.diagnostics() if isinstance(estimator, Clusterer) else {}
+    linear = _discriminants(estimator, labels) if algorithm.assign == "linear" else None
+    if (
+        algorithm.max_columns
+        and bench.dataset.X.shape[1] > algorithm.max_columns >= space.X.shape[1]
+    ):
+        diagnostics["fitted_components"] = space.X.shape[1]
     if part.space is not space:
         diagnostics["fitted_rows"] = len(part.rows)
         if algorithm.assign in CENTRE_RULES:
             spread = nearest_centres(space.X, centres, algorithm.assign)
+        elif linear is not None:
+            spread = highest_discriminants(space.X, linear)
         else:
             spread = labels[space.shared(_nearest_sampled, len(part.rows))]
         spread[part.rows] = labels
         labels = spread
     seconds, shared = now() - start, part.space.shared_seconds - shared_before
 
-    fit = Fit(canonical(labels))
+    fit = Fit(
+        canonical(labels), discriminants=None if linear is None else linear[size_order(labels)]
+    )
     if centres is not None and labels.max() < len(centres):
         # Centres without rows come last: they still take a share of the memberships.
         used = size_order(labels)
@@ -107,6 +117,12 @@ def _fit_labels(estimator: Any, space: Space, seed: int) -> Ints:
 def _attribute(estimator: Any, name: str, needed: bool) -> Any:
     value = getattr(estimator, name) if needed else getattr(estimator, name, None)
     return None if value is None else np.asarray(value)
+
+
+def _discriminants(estimator: Any, labels: Ints) -> Floats:
+    """A cluster that holds no fitted row takes no other."""
+    used = np.isin(np.arange(len(estimator.coef_)), labels)
+    return np.column_stack([np.where(used, estimator.intercept_, -np.inf), estimator.coef_])
 
 
 def _exemplars(space: Space, centres: Floats) -> Ints | None:

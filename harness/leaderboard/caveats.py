@@ -12,6 +12,10 @@ LABELS_HELPED = {
     TRACKS[1]: "The number of clusters was read from the labels, so this is not label-free.",
     TRACKS[2]: "This ranking used the labels: it is an upper bound, not a label-free result.",
 }
+_REDUCED = {
+    "fitted_rows": "Fitted on a sample, with the other rows assigned",
+    "fitted_components": "Fitted on leading principal components, since the table is wide",
+}
 _UNFINISHED = {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}
 
 
@@ -40,10 +44,10 @@ def _of_the_answers(standings: Standings, datasets: Sequence[str]) -> Iterator[s
 
 
 def _of_the_runs(runs: pd.DataFrame) -> Iterator[str]:
-    if "fitted_rows" in runs and len(sampled := runs.dropna(subset="fitted_rows")):
-        most = sampled.groupby("algorithm", sort=False)["fitted_rows"].max()
-        sizes = ", ".join(f"{name} {rows:,.0f}" for name, rows in most.items())
-        yield f"Fitted on a sample, with the other rows assigned: {sizes}."
+    for metric, words in _REDUCED.items():
+        if metric in runs and len(reduced := runs.dropna(subset=metric)):
+            most = reduced.groupby("algorithm", sort=False)[metric].max()
+            yield f"{words}: {', '.join(f'{name} {size:,.0f}' for name, size in most.items())}."
     if "collapsed_centres" in runs and (count := (runs["collapsed_centres"] > 0).sum()):
         yield f"Fuzzy runs whose centres merged, leaving fewer clusters than k: {count}."
     for status, words in _UNFINISHED.items():

@@ -11,7 +11,7 @@ from clusterboard.harness.records import TRACKS, Record
 
 ENTRY = ["dataset", "scaler", "algorithm"]
 _FIRST = ["fit_seconds", "n_clusters", "coverage", "score"]
-COUNTS = ["n_clusters", "smallest_cluster", "fitted_rows", "trial"]
+COUNTS = ["n_clusters", "smallest_cluster", "fitted_rows", "fitted_components", "trial"]
 _PREFERRED = {
     "algorithm": ("kmeans", "kmedian", "fcm", "gmm", "agglomerative"),
     "scaler": ("standard", "none"),

@@ -56,7 +56,7 @@ def _draft(
     algorithm: Algorithm,
     identities: dict[str, str],
 ) -> Search:
-    scoring, axes, track = settings.scoring, dict(algorithm.axes), TRACKS[0]
+    scoring, axes, track = settings.scoring, algorithm.axes_on(*dataset.X.shape), TRACKS[0]
     labels = None
     obstacle: tuple[Status, str] | None = None
     if axes.get("k") == ("reference",):
