@@ -234,6 +234,21 @@ def test_quoted_lines_stay_together_throughout_a_large_file(read, names):
     assert dataset.descriptors["note"].tolist() == frame["note"].tolist()
 
 
+def test_whatever_pandas_writes_comes_back_whole(tmp_path):
+    random = np.random.default_rng(0)
+    words = ["New York", "x, y", "5;4;8;2", 'say "hi"', '5" pipe', "% urban", "# 1", "two\nlines"]
+    for _ in range(150):
+        numbers = random.normal(size=(12, 4)).round(2)
+        frame = pd.DataFrame(numbers, columns=list("abcd")).mask(random.random((12, 4)) < 0.1)
+        text = random.choice([*random.choice(words, 2), "plain"], 12)
+        frame.insert(random.integers(5), "note", text)
+        separator, quoting = random.choice(list(",;\t|")), int(random.integers(3))
+        frame.to_csv(tmp_path / "t", index=False, sep=str(separator), quoting=quoting)
+        table = load_table(tmp_path / "t", ReadOptions())
+        assert table.names == list(frame)
+        assert table.columns[table.names.index("note")].to_pylist() == text.tolist()
+
+
 def workbook(rows, merged=()):
     book = openpyxl.Workbook()
     for row in rows:
@@ -316,6 +331,9 @@ def test_files_and_documents_in_cells_are_ignored(read):
 def test_an_archive_of_arrays_gives_its_matrix(read):
     assert read(saved(lambda file: np.savez_compressed(file, X))).X.tolist() == X
     assert read(saved(lambda file: np.savez(file, a=np.eye(2), b=X)), sheet="b").X.tolist() == X
+    dataset = read(saved(lambda file: np.savez(file, X=X, y=[4, 7, 4, 7, 7], seed=1)))
+    assert (dataset.X.tolist(), dataset.references[0].tolist()) == (X, [0, 1, 0, 1, 1])
+    assert dataset.reading["notes"] == ["Read X, y of the arrays X, y, seed."]
 
 
 def test_standard_input_is_read_like_a_file(monkeypatch):
@@ -346,6 +364,7 @@ def test_arff_is_read_as_the_format_defines(read):
     dataset = read(ARFF, features="it's")
     assert dataset.X[:, 0].tolist() == [1.5, 2.5, 3.5, 4.5, 5.5]
     assert dataset.descriptors["kind"].tolist() == ["p q"] * 2 + ['say "a"'] * 2 + ["5%, or so"]
+    assert (read(ARFF).reading["label"], dataset.classes) == ("outcome", ("1", "2"))
     with pytest.raises(UserError, match="Line 13 has 2 fields"):
         read(ARFF + "6.5,1\n")
 

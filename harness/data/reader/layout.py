@@ -139,7 +139,9 @@ def _start(
     def is_poor_data(at: int) -> bool:
         """Whether a row of gaps or spoilt values is data, and no title, rule or row of units."""
         row = rows[at]
-        if len(row.cells) != width or row.comment:
+        # In a column of text, "# 1" is a name, and no row that was commented out.
+        named = 0 not in numeric and len(row.cells[0]) > 2 and kinds(row)["number"]
+        if len(row.cells) != width or (row.comment and not named):
             return False
         if kinds(row)["word"]:
             spoilt = sum(bool(_SPOILT.search(row.cells[column])) for column in numeric)

@@ -78,10 +78,13 @@ def _quoted(cell: re.Pattern[str], text: str, start: int) -> tuple[list[str], in
 
 
 def _look_like_rows(lines: list[list[str]]) -> bool:
-    """Whether lines between two quotation marks have one width, and numbers in one column."""
-    columns = ({kind_of(cell.strip()) for cell in column} for column in zip(*lines, strict=True))
-    alike = len(set(map(len, lines))) == 1
-    return alike and any(kinds - {"missing"} == {"number"} for kinds in columns)
+    """Whether lines have one width, numbers in one column, and both quotation marks in another."""
+    if len(set(map(len, lines))) > 1:
+        return False
+    columns = list(zip(*lines, strict=True))
+    marked = any(cells[0].count('"') % 2 and cells[-1].count('"') % 2 for cells in columns)
+    kinds = ({kind_of(cell.strip()) for cell in cells} - {"missing"} for cells in columns)
+    return marked and {"number"} in kinds
 
 
 def regular(rows: list[Record]) -> list[Record]:
@@ -107,9 +110,10 @@ def find_separator(text: str) -> str:
             later = (row for row in body if 2 * row.first > rows[-1].first)
             kinds = Counter(kind_of(cell) for row in later for cell in row.cells)
             top = [list(map(kind_of, row.cells)).count("word") for row in body[:2]]
-            named = top[0] > top[-1] and rows.index(body[1]) == rows.index(body[0]) + 1
-            whole = named and 10 * len(body) > 9 * (len(rows) - rows.index(body[0]))
-            tallies[separator] = (whole, kinds["number"], len(body), kinds["word"])
+            named = top[0] > top[-1] or not re.search(r"[\t;|,\d]", "".join(body[0].cells))
+            below = rows[rows.index(body[0]) :]
+            named = named and below[:2] == body[:2] and 10 * len(body) > 9 * len(below)
+            tallies[separator] = (named, kinds["number"], len(body), kinds["word"])
     spaced = tallies.pop(" ", None)
     if not tallies:
         return " " if spaced and spaced[1] else "\t"
