@@ -4,16 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from time import perf_counter
 
-import numpy as np
 import pandas as pd
 
-from benchmarks.processes import blobs_table, clusterboard, scratch
+from benchmarks.processes import clusterboard, scratch, skewed_table
 from clusterboard import algorithms
 from clusterboard.harness.output.tables import render
 from clusterboard.metrics import score_many
 
 SIZES = (3000, 30_000)
 _ESTIMATORS = ("KMeans", "KMedians", "FuzzyCMeans", "GaussianMixture", "Agglomerative", "Spectral")
+_ESTIMATORS += ("LatentClasses", "Louvain")
 _INDICES = ("score", "silhouette", "dunn", "davies_bouldin", "disco", "neighbour_agreement")
 _INDICES += ("dbcv", "gap", "ami")
 
@@ -55,8 +55,7 @@ def functions(table: pd.DataFrame) -> dict[str, float]:
 def main() -> None:
     columns = {}
     for size in SIZES:
-        table = blobs_table(size, 6)
-        table.iloc[:, :6] = np.sinh(table.iloc[:, :6] / 8)  # Skewed, with heavy tails.
+        table = skewed_table(size, 6)
         columns[f"{size:,} × 6"] = commands(table) | functions(table)
     print(render(pd.DataFrame(columns).round(3).reset_index(names="Seconds"), "markdown"))
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_breast_cancer, make_blobs
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -36,10 +36,16 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def measure(module: str, arguments: Sequence[object], folder: Path, **variables: str) -> Usage:
+def measure(
+    module: str,
+    arguments: Sequence[object],
+    folder: Path,
+    python: Path | str = sys.executable,
+    **variables: str,
+) -> Usage:
     """Run `python -m module` in a folder. Raises if it fails."""
     environment = os.environ | {"PYTHONPATH": str(ROOT), "MLFLOW_TRACKING_URI": ""} | variables
-    command, memory = [sys.executable, "-m", module, *map(str, arguments)], []
+    command, memory = [python, "-m", module, *map(str, arguments)], []
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
         child = psutil.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
@@ -65,3 +71,15 @@ def blobs_table(rows: int, dimensions: int = 10) -> pd.DataFrame:
     X, y = make_blobs(rows, dimensions, centers=8, cluster_std=3, random_state=0)
     names = [f"x{column}" for column in range(dimensions)]
     return pd.DataFrame(np.round(X, 6), columns=names).assign(label=y)
+
+
+def skewed_table(rows: int, dimensions: int) -> pd.DataFrame:
+    """The same, skewed and with heavy tails."""
+    table = blobs_table(rows, dimensions)
+    table.iloc[:, :dimensions] = np.sinh(table.iloc[:, :dimensions] / 8)
+    return table
+
+
+def wdbc_table() -> pd.DataFrame:
+    data = load_breast_cancer()
+    return pd.DataFrame(data.data, columns=data.feature_names).assign(label=data.target)

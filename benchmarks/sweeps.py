@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import load_breast_cancer
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.processes import blobs_table, clusterboard, measure, scratch
+from benchmarks.processes import blobs_table, clusterboard, measure, scratch, wdbc_table
 from benchmarks.timing import Row
 from clusterboard.harness.tracking.location import sqlite_at
 from clusterboard.harness.tracking.store import Store
@@ -19,9 +18,7 @@ from clusterboard.harness.tracking.store import Store
 
 def rows() -> Iterator[Row]:
     yield _compilation()
-    data = load_breast_cancer()
-    wdbc = pd.DataFrame(data.data, columns=data.feature_names).assign(label=data.target)
-    yield _race("Whole sweep, WDBC", wdbc, most_k=20, eps_count=48, target=4, rounds=3)
+    yield _race("Whole sweep, WDBC", wdbc_table(), most_k=20, eps_count=48, target=4, rounds=3)
     yield _race("Whole sweep, 20,000 × 10", blobs_table(20_000), 10, 12, target=20, rounds=1)
 
 
@@ -54,7 +51,7 @@ def _race(
             table.to_csv(folder / "data.csv", index=False)
             (folder / "grid.json").write_text(json.dumps(grid))
             for store in ("mlruns/mlflow.db", "plain.db"):
-                _empty_store(folder / store)
+                empty_store(folder / store)
             ours.append(clusterboard(folder, "run", "data.csv", *overrides_for(grid)))
             theirs.append(measure("benchmarks.plain_stack", ["data.csv", "grid.json"], folder))
             runs = pd.read_csv(folder / "results/data/runs.csv")
@@ -64,7 +61,7 @@ def _race(
     return Row(work, best.seconds, "plain stack", peer.seconds, target, remark)
 
 
-def _empty_store(database: Path) -> None:
+def empty_store(database: Path) -> None:
     """Migrated, and with a write-ahead log, which makes logging quicker for either side."""
     with Store(sqlite_at(database)) as store:
         store.client.search_experiments()
