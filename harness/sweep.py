@@ -66,7 +66,7 @@ def sweep(settings: Settings, executor: Executor) -> Standings:
         ranked = _rank(settings, inputs, runs, experiment)
 
         # Workers test the leaders and draw the figures while this process writes to the store.
-        assessment = Assessment(ranked, searches, earlier, settings, executor)
+        assessment = Assessment(ranked, searches, earlier, settings, runs.executor)
         reporter.draw_results(ranked)
         publishing.mark_runs(experiment, ranked)
         made = {
@@ -89,7 +89,7 @@ def sweep_in_memory(settings: Settings, executor: Executor) -> Standings:
     searches = plan(settings, inputs, executor)
     runs = make_runs(settings, inputs.datasets, searches, executor, ledger, inputs.began)
     ranked = _rank(settings, inputs, runs, ledger)
-    return Assessment(ranked, searches, None, settings, executor).result()
+    return Assessment(ranked, searches, None, settings, runs.executor).result()
 
 
 def dry_run(settings: Settings, executor: Executor) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Making a plan's runs, with or without a time budget."""
 
+import time
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -11,10 +12,11 @@ from clusterboard.harness.output.terminal import note
 from clusterboard.harness.records import Record, Search
 from clusterboard.harness.search.driver import Driver
 from clusterboard.harness.search.timed import TimedDriver
+from clusterboard.harness.workers.bounded import Bounded
 from clusterboard.harness.workers.executor import Executor
 
-_FOR_RUNS = 0.8
-"""The share of a time budget after which no run goes on. Checks and the report get the rest."""
+_RUNS_END, _CHECKS_END = 0.75, 0.9
+"""The shares of a time budget after which no run goes on, and no check of the leaders."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Runs:
     records: list[Record]
     unfinished: int
     intervals: dict[str, dict[str, dict[str, Any]]]
+    executor: Executor
+    """For what follows, within the time that is left."""
 
 
 def make_runs(
@@ -35,17 +39,20 @@ def make_runs(
     began: float,
 ) -> Runs:
     """`began` is the sweep's start on the monotonic clock."""
+    seconds, spent = settings.time_budget, time.monotonic() - began
+    if seconds and spent > _RUNS_END * seconds:
+        note(f"Reading and planning took {spent:.0f} s. Raise time_budget to leave time for runs.")
     with Progress(sum(search.size for search in searches)) as progress:
         parts = settings, datasets, executor, ledger, progress.advance
-        seconds = settings.time_budget
-        driver = TimedDriver(*parts, began + _FOR_RUNS * seconds) if seconds else Driver(*parts)
+        driver = TimedDriver(*parts, began + _RUNS_END * seconds) if seconds else Driver(*parts)
         records = driver.run(searches)
     if driver.unfinished:
         note(
             f"time_budget={seconds:g} ran out with {driver.unfinished} of {len(searches)} searches "
             "unfinished. The finished runs are ranked, and the same command continues."
         )
-    return Runs(records, driver.unfinished, _intervals(searches))
+    after = Bounded(executor, began + _CHECKS_END * seconds) if seconds else executor
+    return Runs(records, driver.unfinished, _intervals(searches), after)
 
 
 def _intervals(searches: list[Search]) -> dict[str, dict[str, dict[str, Any]]]:

@@ -94,7 +94,8 @@ class ClusterExecutor:
 
     def close(self) -> None:
         with self._lock:
-            self._waiting.clear()
+            while self._waiting:
+                self._waiting.popleft()[1].cancel()
         self._client.close()
         self._log.setLevel(self._level)
 

@@ -186,6 +186,16 @@ def test_time_is_shared_and_a_run_that_hangs_starves_nobody(sweep, capsys):
 
 
 @pytest.mark.slow
+def test_the_checks_of_the_leaders_end_with_the_time_too(sweep):
+    sweep("algorithm=cut", "trials=1")
+    began = time.monotonic()
+    result = sweep("algorithm=slow", "slow.pause=3", "trust=true", "time_budget=10")
+    assert time.monotonic() - began < 25  # Its refits take more than a minute.
+    assert result.labels is not None
+    assert "the time_budget ran out" in str(result.findings["iris"].trust)
+
+
+@pytest.mark.slow
 def test_a_sweep_that_ran_out_of_time_continues_to_the_unbounded_result(sweep):
     overrides = ["algorithm=cut,quick", "cut.pause=0.2", "quick.pause=range(0.2,0.21,0.001)"]
     counts = []

@@ -222,3 +222,14 @@ def test_the_saved_config_sweeps_again_and_earlier_runs_stay(cli, project):
     assert_same_runs(
         read(io.StringIO(load("iris").runs.to_csv(index=False))), read(EXPECTED / "iris/runs.csv")
     )
+
+
+def test_a_search_opens_as_an_optuna_study():
+    import optuna
+
+    runs = read(EXPECTED / "customers/runs.csv").query("algorithm == 'dbscan'")
+    runs = runs[(runs["scaler"] == runs["scaler"].iloc[0]) & (runs["seed"] == runs["seed"].iloc[0])]
+    study = load("customers").study("dbscan", scaler=runs["scaler"].iloc[0])
+    assert [trial.params for trial in study.trials] == list(runs["params"].map(json.loads))
+    assert study.best_trial.user_attrs["run_id"] == runs.query("chosen")["run_id"].item()
+    assert optuna.visualization.plot_param_importances(study).data[0].y[-1] == "eps"
