@@ -58,7 +58,7 @@ def _run(parser: argparse.ArgumentParser) -> None:
         "arguments",
         nargs="*",
         metavar="DATA|OVERRIDE",
-        help="files or folders, and overrides such as algorithm=kmeans,dbscan 'k=range(2,9)'",
+        help="files, folders or -, and overrides such as algorithm=kmeans,dbscan 'k=range(2,9)'",
     )
     parser.add_argument("--name", help="the experiment (default: the preset's or the data's name)")
     parser.add_argument("--workers", type=int, metavar="N", help="local worker processes")
@@ -115,13 +115,13 @@ def _ui(parser: argparse.ArgumentParser) -> None:
 
 
 def _inspect(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("file", metavar="FILE", help="a table, or - for standard input")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_reading(parser)
 
 
 def _predict(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="the new rows")
+    parser.add_argument("file", metavar="FILE", help="the new rows, or - for standard input")
     parser.add_argument("--name", help="default: the latest experiment")
     parser.add_argument("--run", metavar="ID", help="any run's id (default: the winner)")
     parser.add_argument("--dataset", metavar="NAME", help="which dataset's winner, of several")

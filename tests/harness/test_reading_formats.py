@@ -345,6 +345,21 @@ def test_standard_input_is_read_like_a_file(monkeypatch):
         read_dataset(Path("-"), ReadOptions())
 
 
+@pytest.mark.slow
+def test_run_inspect_and_predict_take_standard_input(cli, monkeypatch):
+    rows = "x,y\n" + "".join(f"{at % 2 * 9 + at / 50},{at / 40}\n" for at in range(20))
+
+    def piped(*arguments):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(rows.encode())))
+        return cli(*arguments).out
+
+    assert json.loads(piped("inspect", "-", "--json"))["name"] == "stdin"
+    piped("run", "-", "algorithm=kmeans", "scaler=none", "k=2", "trust=false", "workers=1")
+    labels = pd.read_csv("results/stdin/stdin/labels.csv")["cluster"].tolist()
+    assert labels in ([0, 1] * 10, [1, 0] * 10)
+    assert pd.read_csv(io.StringIO(piped("predict", "-")))["cluster"].tolist() == labels
+
+
 ARFF = r"""@relation r
 @attribute 'it\'s' real % a remark
 % @attribute gone real
@@ -489,3 +504,8 @@ def test_limits_hold_before_memory_is_taken(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
     with pytest.raises(UserError, match="10,000 bytes"):
         read(gzip.compress(b"1,2\n" * 10_000))
+
+
+def test_empty_lines_in_a_single_column_are_reported(read):
+    assert "Empty lines are no rows" in read("a\n1.5\n\n\n2.5\n").reading["notes"][0]
+    assert not read("a\n1.5\n2.5\n\n").reading["notes"]

@@ -60,7 +60,7 @@ def read_body(data: Content, layout: Layout) -> Table:
     if columns is None:
         raise UserError("A row is too long to read. Check the line ends and --separator.")
     check_shape(len(columns[0]), layout.width)
-    if layout.width == 1 and re.search(rb"\S\r?\n(\r?\n)+\S", text):
+    if layout.width == 1 and re.search(rb"\n\r?\n[^\r\n]", text):
         notes.append("Empty lines are no rows. Write NA where a value is missing.")
 
     def place(row: int) -> str:
