@@ -175,6 +175,7 @@ def compare_experiments(joined: Sequence[Standings], by: str | None = None) -> C
         by,
         {name: m for one in joined for name, m in one.summary.rules.measures.items()},
         list(dict.fromkeys(one.summary.rules.objectives[0] for one in joined)),
+        sum(one.summary.unfinished for one in joined),
     )
 
 
@@ -184,8 +185,12 @@ def compare(
     by: str | None,
     measures: Mapping[str, Measure],
     objectives: Sequence[str] = ("score",),
+    unfinished: int = 0,
 ) -> Comparison:
-    """The same from their tables, each with an `experiment` column. `objectives` chose the runs."""
+    """The same from their tables, each with an `experiment` column.
+
+    `objectives` chose the runs, and a time budget cut `unfinished` searches short.
+    """
     _require_one_footing(runs)
     by = _metric(runs, by, measures)
     wanted = {name: measures[name] for name in (by, *_OTHER_METRICS) if name in runs}
@@ -218,7 +223,7 @@ def compare(
         tabulate(scalers, by, wanted) if scalers and scalers.datasets else None,
         importance(algorithms.runs, by, wanted[by].direction),
         notes + _cautions(table, entries, by),
-        words.setting(algorithms, by, table.direction, objectives),
+        words.setting(algorithms, by, table.direction, objectives, unfinished),
     )
 
 

@@ -44,7 +44,9 @@ def conclusion(tables: Tables, by: str) -> str:
     )
 
 
-def setting(contest: Contest, by: str, direction: int, objectives: Sequence[str]) -> str:
+def setting(
+    contest: Contest, by: str, direction: int, objectives: Sequence[str], unfinished: int
+) -> str:
     """What a table's numbers are, how their runs were chosen, and from how many."""
     fewest, most = int(contest.seeds.min()), int(contest.seeds.max())
     better = "higher" if direction > 0 else "lower"
@@ -61,6 +63,8 @@ def setting(contest: Contest, by: str, direction: int, objectives: Sequence[str]
             f"(scaler{'s' * (len(scalers) > 1)}: {', '.join(scalers)}).",
             _budget(fitted),
         ]
+    if unfinished:
+        sentences.append(f"A time limit cut {unfinished:,} of the searches short.")
     if outside := sorted(set(contest.names) - set(fitted["contestant"])):
         sentences.append(f"The labels of {in_words(outside)} were computed elsewhere.")
     return " ".join(sentences)

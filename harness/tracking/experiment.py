@@ -1,10 +1,11 @@
 """One experiment's runs. A run counts once it is marked as ended, which is written last."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import islice
 
 from mlflow.entities import Experiment as MlflowExperiment
 from mlflow.entities import Metric, Param, Run, RunInfo, RunTag, ViewType
@@ -22,7 +23,7 @@ from clusterboard.harness.tracking.encoding import KEY, KIND, REPLACED, TIMEOUT
 from clusterboard.harness.tracking.marks import OFF, changes, run_marks
 from clusterboard.harness.tracking.privacy import without_rows
 from clusterboard.harness.tracking.shelf import Shelf
-from clusterboard.harness.tracking.store import Store
+from clusterboard.harness.tracking.store import Store, Value
 from clusterboard.harness.tracking.trouble import forbidden, hit_deleted
 
 _PAGE = 1000
@@ -129,12 +130,22 @@ class Experiment:
         if len(runs) == 1 or not self._logged >= {dataset.name for _, _, dataset in runs}:
             self._logged.add(runs[0][2].name)
             return [log(runs[0]), *(self.log(runs[1:], timeout) if runs[1:] else [])]
-        with ThreadPoolExecutor(len(runs)) as threads:
+        return self.side_by_side(partial(log, run) for run in runs)
+
+    def side_by_side(self, actions: Iterable[Callable[[], Value]]) -> list[Value]:
+        """Do independent things, as many at once as the store is good for."""
+        if self.at_once == 1:
+            return [action() for action in actions]
+        done: list[Value] = []
+        waiting = iter(actions)
+        with ThreadPoolExecutor(self.at_once) as threads:
             try:
-                return list(threads.map(log, runs))
+                while some := list(islice(waiting, self.at_once)):
+                    done += threads.map(lambda action: action(), some)
             except KeyboardInterrupt:
                 self.store.patience = 0
                 raise
+        return done
 
     def _log(self, made: Made, timeout: float | None) -> Record:
         spec, outcome, dataset = made

@@ -1,6 +1,8 @@
 """Showing a ranking in MLflow's UI. Only what differs from the store is written."""
 
 import io
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,15 @@ from clusterboard.harness.records import Fit
 from clusterboard.harness.tracking.description import NOTE, describe, is_ours
 from clusterboard.harness.tracking.experiment import Experiment
 from clusterboard.harness.tracking.location import GUEST_TAG
-from clusterboard.harness.tracking.marks import BEST, OFF, PLACE, WIDTH, changes, ranking_marks
+from clusterboard.harness.tracking.marks import (
+    BEST,
+    OFF,
+    PLACE,
+    TRIAL,
+    WIDTH,
+    changes,
+    ranking_marks,
+)
 from clusterboard.harness.tracking.summaries import summary_run
 from clusterboard.harness.tracking.views import IMAGES, save_views, views
 
@@ -28,7 +38,8 @@ _IN_GRID = 10
 
 def show_ranking(experiment: Experiment, standings: Standings) -> None:
     """Bring tags, files, views and descriptions up to date. Call it once the summary is stored."""
-    mark_runs(experiment, standings)
+    # Trials that these standings do not know may be those of a sweep that is still running.
+    mark_runs(experiment, standings, {key: off for key, off in OFF.items() if key != TRIAL})
     summary = summary_run(experiment)
     note = describe(standings, experiment.info.experiment_id, summary)
     if GUEST_TAG not in experiment.tags and is_ours(experiment.tags.get(NOTE)):
@@ -38,12 +49,22 @@ def show_ranking(experiment: Experiment, standings: Standings) -> None:
         experiment.attach(summary, {}, changes({NOTE: note}, stored))
 
 
-def mark_runs(experiment: Experiment, standings: Standings) -> None:
-    """The part of `show_ranking` that needs no summary. A run takes one request for its tags."""
+def mark_runs(
+    experiment: Experiment, standings: Standings, others: Mapping[str, str] = OFF
+) -> None:
+    """The part of `show_ranking` that needs no summary. Runs outside the ranking get `others`."""
+    experiment.side_by_side(_updates(experiment, standings, others))
+    save_views(experiment, views(standings))
+
+
+def _updates(
+    experiment: Experiment, standings: Standings, others: Mapping[str, str]
+) -> Iterator[Callable[[], None]]:
+    """One for each run that needs any: its new files, and then all its tags in one request."""
     marks = ranking_marks(standings)
     answers = {one.run_id for one in map(standings.answer, standings.datasets) if one}
     for run_id, stored in list(experiment.run_tags.items()):
-        wanted, files = marks.get(run_id, OFF), {}
+        wanted, files = marks.get(run_id, dict(others)), {}
         if wanted[BEST] == "true" or run_id in answers:
             tags, files = _tables(experiment, standings, run_id, run_id in answers)
             wanted = wanted | tags
@@ -52,8 +73,7 @@ def mark_runs(experiment: Experiment, standings: Standings) -> None:
             for key, plot in IMAGES.items():
                 files |= _grid_image(key, experiment.file_if_there(run_id, plot))
         if tags := changes(wanted, stored):
-            experiment.attach(run_id, files, tags)
-    save_views(experiment, views(standings))
+            yield partial(experiment.attach, run_id, files, tags)
 
 
 def _tables(

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -75,8 +76,8 @@ def views(standings: Standings) -> list[View]:
 def save_views(experiment: Experiment, wanted: Sequence[View]) -> None:
     """Write those that changed, and remove ours that no longer apply. Users' own views stay."""
     tags = {_TAG + view.key: _saved(view, experiment) for view in wanted}
-    for key, value in tags.items():
-        experiment.tag(key, value)
+    changed = [tag for tag in tags.items() if tag not in experiment.tags.items()]
+    experiment.side_by_side(partial(experiment.tag, *tag) for tag in changed)
     unused = _saved(View("", "(no longer used)", wanted[0].state), experiment)
     for key in [key for key in experiment.tags if _OURS.fullmatch(key) and key not in tags]:
         if experiment.tags[key] != unused:

@@ -71,9 +71,11 @@ def page(browser, ui):
     """Requests for anything but our server are aborted. A script error fails the test."""
     page, errors = browser.new_page(viewport={"width": 1500, "height": 2200}), []
     expect.set_options(timeout=60_000)
-    page.set_default_timeout(60_000)
-    page.route(re.compile(f"^(?!{re.escape(ui.address)}/)|/assistant/"), lambda r: r.abort())
-    page.add_init_script(f"if (location.host) {SECOND_VISIT}")
+    page.context.set_default_timeout(60_000)
+    page.context.route(
+        re.compile(f"^(?!{re.escape(ui.address)}/)|/assistant/"), lambda r: r.abort()
+    )
+    page.context.add_init_script(f"if (location.host) {SECOND_VISIT}")
     page.on("pageerror", lambda error: errors.append(error))
     yield page
     page.close()
@@ -92,6 +94,13 @@ def assert_parallel_coordinates(page, axes):
 
 def cells(page, column, count):
     return [page.locator(f'[row-index="{row}"] [col-id="{column}"]') for row in range(count)]
+
+
+def followed(page, name):
+    """A description's links open in a new tab."""
+    with page.expect_popup() as opened:
+        page.locator("a[target=_blank]").get_by_text(name, exact=True).click()
+    return opened.value
 
 
 def assert_rows(page, run_ids):
@@ -142,8 +151,13 @@ def test_nine_datasets_open_on_their_winners_and_lead_to_each_leaderboard(page, 
     names = cells(page, "params.`dataset`", 9)
     assert [cell.inner_text() for cell in names] == DATASETS.split(",")
     expect(names[0]).to_be_in_viewport()
+    wine = followed(page, "wine")
+    assert_rows(wine, board.query("dataset == 'wine'")["run_id"])
+    wine.close()
+    title = "Each dataset's winner"
     for dataset, own in board.groupby("dataset"):
-        page.locator("a[href*='viewStateShareKey']").get_by_text(dataset, exact=True).click()
+        page.get_by_role("button", name=title).click()
+        page.get_by_text(title := f"Leaderboard of {dataset}", exact=True).click()
         assert_rows(page, own["run_id"])
 
 
@@ -160,8 +174,7 @@ def test_the_winners_labels_are_the_local_file(page, ui):
 def test_the_summary_names_the_winner_and_leads_to_the_report(page, ui):
     page.goto(ui.links["Summary"])
     expect(page.get_by_text("clusters wins.")).to_be_visible()
-    page.get_by_role("link", name="Report").click()
-    report = page.frame_locator("iframe").first
+    report = followed(page, "Report").frame_locator("iframe").first
     expect(report.get_by_role("heading", level=1)).to_be_visible()
     until(lambda: report.locator("img").evaluate_all(LOADED), 30)
 
