@@ -111,7 +111,9 @@ class Profile:
         dataset, group = self.dataset, np.empty(len(self.dataset.X), dtype=np.int64)
         for at, rows in enumerate(self.rows):
             group[rows] = at
-        quoted = {f"{t.column}={t.level}" for one in self.traits.categories for t in one.traits}
+        quoted = {
+            f"{c.column}={name}" for c in self.traits.categories for name in c.levels.values()
+        }
         shown = (~dataset.indicators | np.isin(dataset.features, list(quoted))) & dataset.measured
         features = pd.DataFrame(dataset.X, columns=list(dataset.features), copy=False).loc[:, shown]
         table = pd.concat([features, dataset.descriptors.select_dtypes(float)], axis=1)

@@ -15,6 +15,7 @@ from clusterboard.harness.output.wording import percent
 _SKEW = 0.2
 """A mean this many interquartile ranges from the median is not typical."""
 _MOST_LEVELS = 3
+_ANSWERS = (("yes", "no"), ("y", "n"), ("true", "false"), ("t", "f"), ("1", "0"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +109,7 @@ class Amount(Trait):
 
 @dataclass(frozen=True, eq=False)
 class Share(Trait):
-    """The rows that hold one level of a category, or a 1 in a column of 0 and 1."""
+    """The rows that hold one level of a category or, without a `level`, a yes or a 1."""
 
     codes: Ints | Floats
     code: int = 1
@@ -153,29 +154,34 @@ class Period(Trait):
 
 
 class Category:
-    """A column of levels. Its `traits` are those that may be quoted."""
+    """A column of levels, with a trait for each. Yes and no make one trait."""
 
     def __init__(self, values: pd.Series, clustered: bool) -> None:
         self.column = str(values.name)
         self._codes, levels = pd.factorize(values, use_na_sentinel=False)
         self._counts = np.bincount(self._codes)
-        self._quoted = np.flatnonzero(quotable(self._counts))
-        self.traits = [
-            Share(self.column, clustered, self._codes, code, "missing" if pd.isna(name) else name)
-            for code, name in zip(self._quoted.tolist(), levels[self._quoted], strict=True)
-        ]
+        quoted = np.flatnonzero(quotable(self._counts)).tolist()
+        self.levels = {at: "missing" if pd.isna(levels[at]) else str(levels[at]) for at in quoted}
+        """By code, those that may be quoted."""
+        told: dict[int, str | None] = dict(self.levels)
+        words = {level.lower(): code for code, level in self.levels.items()}
+        for yes, no in _ANSWERS:
+            if len(levels) == 2 and words.keys() == {yes, no}:
+                told = {words[yes]: None}
+        self.traits = [Share(self.column, clustered, self._codes, *level) for level in told.items()]
 
     def contrasts(self, groups: list[Ints]) -> Floats:
         """(groups, traits) each share's distance from the overall one, in standard deviations."""
-        shares = np.array([self._held(rows)[self._quoted] / len(rows) for rows in groups])
-        overall = self._counts[self._quoted] / len(self._codes)
+        codes = [trait.code for trait in self.traits]
+        shares = np.array([self._held(rows)[codes] / len(rows) for rows in groups])
+        overall = self._counts[codes] / len(self._codes)
         return np.asarray((shares - overall) / np.sqrt(np.maximum(overall * (1 - overall), 1e-12)))
 
     def mix(self, rows: Ints) -> str:
         """The commonest levels among some rows, with their shares."""
         held = self._held(rows)
-        common = sorted(self.traits, key=lambda trait: -held[trait.code])[:_MOST_LEVELS]
-        parts = [f"{t.level} {percent(held[t.code] / len(rows))}" for t in common if held[t.code]]
+        common = sorted(self.levels, key=lambda code: -held[code])[:_MOST_LEVELS]
+        parts = [f"{self.levels[at]} {percent(held[at] / len(rows))}" for at in common if held[at]]
         more = np.count_nonzero(held) - len(parts)
         return ", ".join(parts) + (f" and {more:,} more" if more and parts else "")
 

@@ -38,8 +38,7 @@ class Offer:
 
 def best_by_clusters(standings: Standings, dataset: str) -> pd.DataFrame:
     """The best eligible run for each number of clusters, indexed by that number."""
-    best = _best_first(standings, dataset).drop_duplicates("n_clusters")
-    return best.set_axis(best["n_clusters"].astype(int).to_numpy()).sort_index()
+    return _by_clusters(_best_first(standings, dataset))
 
 
 def offers(standings: Standings, dataset: str, alone: bool = False) -> list[Offer]:
@@ -48,7 +47,7 @@ def offers(standings: Standings, dataset: str, alone: bool = False) -> list[Offe
     if answer is None:
         return []
     ranked = _best_first(standings, dataset)
-    counts = best_by_clusters(standings, dataset)
+    counts = _by_clusters(ranked)
     base = standings.fit(answer.run_id).labels
 
     def offer(run: pd.Series, labels: Ints) -> Offer:
@@ -79,6 +78,11 @@ def pick_command(standings: Standings, dataset: str) -> str:
     """`clusterboard pick` for this dataset, up to the option that names a run."""
     place = ["--dataset", dataset] if len(standings.datasets) > 1 else []
     return shlex.join(["clusterboard", "pick", standings.name, *place])
+
+
+def _by_clusters(ranked: pd.DataFrame) -> pd.DataFrame:
+    best = ranked.drop_duplicates("n_clusters")
+    return best.set_axis(best["n_clusters"].astype(int).to_numpy()).sort_index()
 
 
 def _best_first(standings: Standings, dataset: str) -> pd.DataFrame:

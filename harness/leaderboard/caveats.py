@@ -34,6 +34,8 @@ def _of_the_ranking(board: pd.DataFrame) -> Iterator[str]:
 
 
 def _of_the_answers(standings: Standings, datasets: Sequence[str]) -> Iterator[str]:
+    if unread := len(standings.summary.unreadable):
+        yield f"Unreadable, and left out: {counted(unread, 'file')}."
     for dataset in datasets:
         answer, trust = standings.answer(dataset), standings.summary.verdicts[dataset].trust
         own = trust.get("entries", {}).get(answer.run_id, {}) if answer else {}

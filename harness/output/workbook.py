@@ -2,7 +2,8 @@
 
 import io
 import math
-from collections.abc import Callable, Mapping, Sequence
+import textwrap
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -15,7 +16,8 @@ from clusterboard.harness.errors import UserError
 MOST_ROWS = 1_048_575
 """What a sheet holds under its headings."""
 MOST_COLUMNS = 16_384
-_NARROWEST, _WIDEST = 9, 32
+_NARROWEST, _WIDEST = 9, 45
+_TEXT = {"align": "left", "indent": 1}
 _HEADING = {"bold": True, "bottom": 1, "bg_color": "#f5f7fa", "text_wrap": True}
 
 
@@ -64,24 +66,27 @@ def _fill(page: Any, sheet: Sheet, style: Callable[..., Any]) -> None:
         page.set_column(column, column, width)
     for row, line in enumerate(sheet.above):
         look = style(text_wrap=True) if row else style(bold=True, font_size=15)
-        # Merged cells do not grow with their text.
-        page.set_row(row, 16 * math.ceil(len(line) / sum(widths)) + 3 if row else 26)
+        page.set_row(row, _height([line], [sum(widths)]) if row else 26)
         page.merge_range(row, 0, row, len(widths) - 1, "", look)
         page.write_string(row, 0, line, look)
     top = len(sheet.above) + bool(sheet.above)
+    page.set_row(top, _height(table.columns, widths))
     for column, (name, values) in enumerate(table.items()):
-        side = "left" if all(isinstance(value, str) for value in values.dropna()[:1]) else "right"
-        page.write_string(top, column, str(name), style(**_HEADING, align=side))
-    plain = style(text_wrap=True) if sheet.widths else None
+        worded = all(isinstance(value, str) for value in values.dropna()[:1])
+        side = _TEXT if worded else {"align": "right"}
+        page.write_string(top, column, str(name), style(**_HEADING, **side))
+    text = style(**_TEXT, text_wrap=bool(sheet.widths))
     cells = (values.astype(object).where(values.notna(), None) for _, values in table.items())
     for row, record in enumerate(zip(*(values.tolist() for values in cells), strict=True), top + 1):
+        if sheet.widths:
+            page.set_row(row, _height(record, widths))
         for column, value in enumerate(record):
-            look = plain
+            look = None
             if isinstance(value, Styled):
                 form = {"num_format": value.format, "bg_color": value.colour, "align": "right"}
                 value, look = value.value, style(text_wrap=True, **form)
             if isinstance(value, str):
-                page.write_string(row, column, value, look)
+                page.write_string(row, column, value, look or text)
             elif value is not None and math.isfinite(value):
                 page.write_number(row, column, value, look)
     page.repeat_rows(top)
@@ -95,10 +100,19 @@ def _fill(page: Any, sheet: Sheet, style: Callable[..., Any]) -> None:
         page.autofilter(top, 0, top + len(table), table.shape[1] - 1)
 
 
+def _height(cells: Iterable[object], widths: Sequence[int]) -> int:
+    """In points. Not every program makes a row as tall as its wrapped text."""
+    lines = [1]
+    for cell, width in zip(cells, widths, strict=True):
+        if isinstance(text := cell.value if isinstance(cell, Styled) else cell, str):
+            lines.append(sum(len(textwrap.wrap(part, width - 2)) for part in text.splitlines()))
+    return 15 * max(lines) + 4
+
+
 def _widths(table: pd.DataFrame) -> list[int]:
     """Room for the heading beside its filter button, and for the first rows' text."""
     widths = []
     for name, values in table.head(200).items():
-        texts = [len(value) + 1 for value in values if isinstance(value, str)]
+        texts = [len(value) + 3 for value in values if isinstance(value, str)]
         widths.append(min(max(_NARROWEST, len(str(name)) + 4, *texts), _WIDEST))
     return widths

@@ -97,5 +97,6 @@ def _answers(standings: Standings) -> Iterator[str]:
         found, tied = conclusion(standings, dataset), tied_algorithms(standings, dataset)
         line = f"{dataset}: {found.headline}"
         if tied and found.evidence != "none" and not standings.picked(dataset):
-            line += f" by {tied[0]}" + (f" and {len(tied) - 1} more" if tied[1:] else "")
-        yield line + (f" ({found.evidence})" if found.evidence not in ("", "none") else "")
+            ties = f"a tie of {len(tied)} algorithms" if tied[1:] else tied[0]
+            line += f" by {ties}; evidence: {found.evidence}"
+        yield line

@@ -16,7 +16,7 @@ from clusterboard.harness.figures.captions import settings
 from clusterboard.harness.figures.picture import Picture
 from clusterboard.harness.figures.projection import drawing_space
 from clusterboard.harness.leaderboard.alternatives import offers, pick_command
-from clusterboard.harness.leaderboard.caveats import caveats
+from clusterboard.harness.leaderboard.caveats import LABELS_HELPED, caveats
 from clusterboard.harness.leaderboard.columns import preferred_counts
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.wording import counted, in_words, index, number, percent
@@ -101,5 +101,5 @@ def _environment() -> Environment:
     filters = counted, _data_uri, in_words, index, method, number, percent, settings
     environment.filters.update({write.__name__.lstrip("_"): write for write in filters})
     environment.tests["known"] = pd.notna
-    environment.globals["VIEW"] = panels.VIEW
+    environment.globals.update(VIEW=panels.VIEW, LABELS_HELPED=LABELS_HELPED)
     return environment

@@ -22,7 +22,7 @@ def sheets(standings: Standings, profile: Profile) -> dict[str, Sheet]:
     found, (rows, remark) = conclusion(standings, name), _rows(profile)
     sentences = [" ".join([found.advice, *found.doubts]), found.origin, *caveats(standings, [name])]
     above = [f"{name}: {found.headline}", *sentences, remark]
-    made = {"Summary": Sheet(_summary(profile), above, (9, 38, 11, 9, 70))}
+    made = {"Summary": Sheet(_summary(profile), above, (9, 44, 10, 8, 66))}
     if profile.traits.all:
         made["Clusters"] = _grid(profile)
     return made if rows is None else made | {"Rows": Sheet(rows)}
@@ -56,7 +56,7 @@ def _grid(profile: Profile) -> Sheet:
     headings = [f"{profile.clusters[at]}: {profile.names[at]}" for at in groups]
     table = pd.DataFrame(lines, columns=["Column", "Statistic", "All rows", *headings])
     key = "Orange is above all rows and blue is below. profile.csv has every column and cluster."
-    return Sheet(table, ["The clusters against all rows", key], (34, 12, *[18] * len(sizes)))
+    return Sheet(table, ["The clusters against all rows", key], (40, 13, *[20] * len(sizes)))
 
 
 def _rows(profile: Profile) -> tuple[pd.DataFrame | None, str]:

@@ -17,7 +17,7 @@ STABLE, DISSOLVED = 0.75, 0.5
 _ADVICE: dict[str, tuple[Tone, str, str]] = {
     "clear": ("good", "clear", "You can act on these clusters: they stand clearly apart."),
     "weak": ("fair", "weak", "Use these clusters as a working split, not as natural groups."),
-    "none": ("poor", "none", "Do not act on this split: data without any groups split as well."),
+    "none": ("poor", "none", "Do not act on any split: data without groups split just as well."),
     "": ("open", "untested", "These clusters were not tested, so they may be chance."),
 }
 

@@ -70,9 +70,10 @@ def test_noise_comes_last_and_descriptors_show_their_mix():
         (np.linspace(1e6, 1e6 + 9, 100), "low x", "x 1,000,002.2 against 1,000,004.5 overall"),
         (np.append(np.linspace(0, 98, 99), 1e9), "low x", "x typically 24.5 against 49.5 overall"),
         (np.repeat([1, 0], [45, 55]), "with x", "x in 90% against 45% overall"),
+        (np.repeat(["No", "Yes"], [45, 55]), "without x", "x in 10% against 55% overall"),
         (np.repeat(["a", "b", "c"], [45, 30, 25]), "x = a", "x = a in 90% against 45% overall"),
     ],
-    ids=["amount", "year", "skewed", "narrow", "outlier", "flag", "category"],
+    ids=["amount", "year", "skewed", "narrow", "outlier", "flag", "yes or no", "category"],
 )
 def test_each_kind_of_column_is_told_in_its_own_units(values, name, fact):
     assert described(HALVES, ("x",), x=values).loc[0, ["name", "distinguishing"]].tolist() == [
