@@ -94,7 +94,7 @@ def scaler_effects(dataset: Dataset, space: Space) -> Drawing | None:
         return None
     groups = class_groups(dataset, space, _THUMBNAIL_ROWS, most=NAMED_CLUSTERS)
     scalers = [name for name, scaler in built_in_scalers().items() if not scaler.params]
-    canvas, cells = multiples(scalers, len(scalers), 1.5)
+    canvas, cells = multiples(scalers, 4, 1.3)
     rows = np.concatenate([group.rows for group in groups])
     starts = np.cumsum([len(group.rows) for group in groups])[:-1]
     others = np.setdiff1d(sample_rows(len(dataset.X), _FITTED_ROWS), rows)
