@@ -8,6 +8,7 @@ dataset, scaler, algorithm and metric in use, under its name.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from filecmp import cmp
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ class Composed:
     implied: frozenset[str]
     """Those that only `auto` chose."""
     edited: frozenset[str]
-    """Those that differ from their files."""
+    """Those that differ from our files."""
     deleted: list[str]
     """The files' keys that are gone."""
 
@@ -64,7 +65,9 @@ def compose(layers: Sequence[Sequence[Edit]], files: Files, folder: Path) -> Com
                 raise UserError(f"The name {name!r} is in use twice. Rename the {group}.")
             declared = document(file, group, folder)
             sections[name], groups[name] = _changed(name, declared, changes, group), group
-            edited.update([name] * (sections[name] != declared))
+            ours = BUILT_IN / group / f"{name}.yaml"
+            if sections[name] != declared or not (file and ours.is_file() and cmp(file, ours)):
+                edited.add(name)
             deleted.extend(_gone(name, declared, sections[name]))
 
     filler = Filler(own | tree)

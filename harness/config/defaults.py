@@ -1,8 +1,12 @@
 """What `scaler=auto` and `algorithm=auto` run on each kind of table.
 
-Under its first scaler a kind runs all its algorithms. A further scaler runs those that are quick
-and that gain most from it.
+Under its first scaler a kind runs all its algorithms. A further scaler runs those that gain most
+from it. Logging a run costs more than most fits, so a run must be able to win: on 42 numeric tables
+the best run of this pool has a mean ARI about 0.01 below that of every algorithm under every
+scaler, with a quarter of the runs.
 """
+
+from clusterboard.harness.config.settings import Axis
 
 _QUICK = ("kmeans", "agglomerative", "spectral", "louvain")
 _DENSITY = ("dbscan", "hdbscan")
@@ -11,10 +15,10 @@ _MIXTURES = ("gmm", "tied_gmm")
 POOLS: dict[str, dict[str, tuple[str, ...]]] = {
     "euclidean": {
         "standard": (*_QUICK, *_DENSITY, *_MIXTURES, "kmedian", "fcm", "mean_shift"),
-        "none": (*_QUICK, *_DENSITY, "gmm"),
-        "minmax": (*_QUICK, "kmedian"),
-        "log": (*_QUICK, *_MIXTURES),
-        "unit": _QUICK,
+        "none": ("kmeans", "louvain"),
+        "minmax": ("kmeans",),
+        "log": ("kmeans", "tied_gmm"),
+        "unit": ("louvain",),
     },
     "mixed": {
         "standard": (*_QUICK, "latent_classes", "kmedian", "hdbscan"),
@@ -25,6 +29,15 @@ POOLS: dict[str, dict[str, tuple[str, ...]]] = {
     "precomputed": {"none": (*_QUICK, *_DENSITY, *_MIXTURES)},
 }
 """By `Dataset.distance`, the algorithms under each scaler."""
+
+NARROWED: dict[str, dict[str, Axis]] = {
+    "agglomerative": {"linkage": ("ward", "average")},
+    "hdbscan": {"min_samples": (5,)},
+    "mean_shift": {"bandwidth_scale": (1, 2, 3.5, 6, 11)},
+}
+"""The part of an algorithm's search that adds to the others'. One that is named gets all of it."""
+DBSCAN_COLUMNS = 10
+"""With more, four in five of its runs find one cluster or mostly noise, and it is left out."""
 
 AUTO = {
     "scaler": list(dict.fromkeys(scaler for pool in POOLS.values() for scaler in pool)),

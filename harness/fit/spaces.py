@@ -10,11 +10,25 @@ from clusterboard.harness.config.settings import Algorithm, Axis, Component, Int
 from clusterboard.harness.fit.cluster_counts import cluster_counts
 from clusterboard.harness.fit.workbench import Workbench
 
+_COMMUNITIES = (2, 3, 4, 5, 7, 10, 14, 22, 36, 60)
+_ROWS_PER_COMMUNITY = 10
+
 
 def _cluster_counts(
     bench: Workbench, scaler: Component, algorithm: Algorithm, limits: Limits
 ) -> Axis:
     return bench.scoring_space.shared(cluster_counts, limits)
+
+
+def _community_counts(
+    bench: Workbench, scaler: Component, algorithm: Algorithm, limits: Limits
+) -> Axis:
+    """Rising steps within the limits. A run gives at least so many communities."""
+    least, most = limits.min_clusters, limits.max_clusters or _COMMUNITIES[-1]
+    if most - least < len(_COMMUNITIES) and limits.max_clusters:
+        return tuple(range(least, most + 1))
+    most = min(most, len(bench.dataset.X) // _ROWS_PER_COMMUNITY)
+    return (least, *(count for count in _COMMUNITIES if least < count <= most))
 
 
 def _eps(bench: Workbench, scaler: Component, algorithm: Algorithm, limits: Limits) -> Axis:
@@ -46,6 +60,7 @@ def significant(value: float) -> float:
 
 DERIVED: dict[str, Callable[[Workbench, Component, Algorithm, Limits], Axis]] = {
     "k": _cluster_counts,
+    "n_communities": _community_counts,
     "eps": _eps,
     "min_cluster_size": _min_cluster_sizes,
 }

@@ -1,10 +1,11 @@
 """Which scalers and algorithms make sense for a dataset. What the user names always runs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from clusterboard.harness.config.defaults import POOLS
+from clusterboard.harness.config.defaults import DBSCAN_COLUMNS, NARROWED, POOLS
 from clusterboard.harness.config.settings import Algorithm, Component, Settings
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.scaling import skewed
@@ -31,7 +32,7 @@ def pairings(
             return False
         # The user's parameters may be in the table's own units, so then a repeat runs too.
         if named or adjusted:
-            return named or scaler == first or algorithm in pool[scaler]
+            return True
         return algorithm in pool[scaler] and algorithm not in pool.get(repeats.get(scaler, ""), ())
 
     def scalers_for(algorithm: Algorithm) -> Sequence[Component]:
@@ -42,7 +43,18 @@ def pairings(
             return named or own
         return [scaler for scaler in settings.scalers if suits(algorithm.name, scaler.name)]
 
-    return [(algorithm, scaler) for algorithm in algorithms for scaler in scalers_for(algorithm)]
+    untouched = settings.optional - settings.adjusted
+    futile = untouched & {"dbscan"} if dataset.X.shape[1] > DBSCAN_COLUMNS else set()
+    return [
+        (_narrowed(algorithm) if algorithm.name in untouched else algorithm, scaler)
+        for algorithm in algorithms
+        if algorithm.name not in futile
+        for scaler in scalers_for(algorithm)
+    ]
+
+
+def _narrowed(algorithm: Algorithm) -> Algorithm:
+    return replace(algorithm, axes={**algorithm.axes, **NARROWED.get(algorithm.name, {})})
 
 
 def _idle(dataset: Dataset) -> tuple[set[str], dict[str, str]]:

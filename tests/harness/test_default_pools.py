@@ -1,5 +1,7 @@
 """The scalers, and which of them and of the algorithms each kind of table gets."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,7 +30,7 @@ def plan(table, *overrides, **reading):
 
 
 def scalers(*arguments, **reading):
-    return {scaler for algorithm, scaler in plan(*arguments, **reading) if algorithm == "kmeans"}
+    return {scaler for _, scaler in plan(*arguments, **reading)}
 
 
 def test_a_scaler_runs_only_where_it_changes_something():
@@ -51,6 +53,24 @@ def test_what_the_user_names_or_adjusts_runs():
     assert plan(PLACES, "algorithm=auto,fcm") == plan(PLACES) | {("fcm", "none")}
     assert plan(PLACES, "fcm.m=2") == plan(PLACES) | {("fcm", "none")}
     assert ("dbscan", "none") in plan(NORMAL[:, :1], "dbscan.eps=0.3")
+
+
+def test_only_our_own_choice_is_narrowed(project):
+    def linkages(*overrides):
+        settings = resolve(Request([NORMAL], overrides))
+        pairs = pairings(settings, settings.algorithms, read_dataset(NORMAL, ReadOptions()))
+        return {a.axes["linkage"] for a, _ in pairs if a.name == "agglomerative"}
+
+    assert linkages() == {("ward", "average")}
+    assert linkages("algorithm=agglomerative") == {("ward", "average", "complete", "single")}
+    assert linkages("agglomerative.linkage=single") == {("single",)}
+    Path("conf/algorithm").mkdir(parents=True)
+    Path("conf/algorithm/agglomerative.yaml").write_text(
+        "_target_: sklearn.cluster.AgglomerativeClustering\nlinkage: complete"
+    )
+    assert linkages() == {("complete",)}
+    wide = np.hstack([NORMAL, NORMAL**2])
+    assert ("dbscan", "standard") in plan(NORMAL) & plan(wide, "dbscan.eps=1") - plan(wide)
 
 
 def test_the_saved_config_gives_the_same_plan(tmp_path):

@@ -1,9 +1,12 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from clusterboard.geometry.space import Space
 from clusterboard.harness.config.settings import Limits
 from clusterboard.harness.fit.cluster_counts import cluster_counts
+from clusterboard.harness.fit.spaces import DERIVED
 
 SMALL = tuple(range(2, 9))
 
@@ -50,3 +53,18 @@ def test_limits_are_respected():
 def test_no_more_clusters_than_the_rows_allow(X, most):
     counts = cluster_counts(Space(X), Limits())
     assert (counts[0], counts[-1]) == (2, most)
+
+
+@pytest.mark.parametrize(
+    ("rows", "limits", "counts"),
+    [
+        (9, Limits(), (2,)),
+        (150, Limits(), (2, 3, 4, 5, 7, 10, 14)),
+        (5000, Limits(6, 30), (6, 7, 10, 14, 22)),
+        (5000, Limits(8, 9), (8, 9)),
+        (5000, Limits(80), (80,)),
+    ],
+)
+def test_communities_follow_the_rows_and_the_limits(rows, limits, counts):
+    bench = SimpleNamespace(dataset=SimpleNamespace(X=np.empty((rows, 1))))
+    assert DERIVED["n_communities"](bench, None, None, limits) == counts
