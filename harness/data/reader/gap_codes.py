@@ -55,7 +55,7 @@ def codes_note(codes: Sequence[float], counts: dict[str, int]) -> list[str]:
 
 def _outlying(values: Floats, others: Floats) -> list[float]:
     """The extreme values that look like codes and lie apart from the rest of `others`."""
-    suspects = [*_ends(values), *(-value for value in _ends(-values, sign=-1))]
+    suspects = [*_ends(values), *_ends(values, low=True)]
     if not suspects:
         return []
     rest = others[~np.isin(others, suspects)] if others is values else others
@@ -77,16 +77,16 @@ def _are_prices(values: Floats) -> bool:
     return bool(np.mean([f"{value:.12g}".endswith("9") for value in np.unique(values)[-20:]]) > 0.5)
 
 
-def _ends(values: Floats, sign: int = 1) -> list[float]:
-    """The largest values, for as long as they look like codes. So does a lone negative integer."""
+def _ends(values: Floats, low: bool = False) -> list[float]:
+    """The values at one end, while they look like codes. So does a lone negative integer."""
     ends: list[float] = []
     while len(values) and len(ends) < _MOST_CODES:
-        end = float(values.max())
-        negative = sign < 0 < end and end.is_integer() and not ends
-        if not (_CODE.fullmatch(f"{sign * end:.12g}") or negative):
+        end = float(values.min() if low else values.max())
+        negative = low and end < 0 and end.is_integer() and not ends
+        if not (_CODE.fullmatch(f"{end:.12g}") or negative):
             break
         ends.append(end)
-        values = values[values < end]
+        values = values[values != end]
     return ends
 
 

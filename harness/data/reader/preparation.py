@@ -149,7 +149,10 @@ def coordinates(
         known = column[~gaps] if training is None else training[:, variable.columns.start]
         return np.where(gaps, np.median(known) if len(known) else 0, column)
 
-    X = np.column_stack(each(block, range(len(values)), len(kept)))
+    blocks = each(block, range(len(values)), len(kept))
+    X = np.empty((len(kept), variables[-1].columns.stop))
+    for at in range(0, len(X), 4096):  # So few rows stay in the cache while their columns arrive.
+        X[at : at + 4096] = np.column_stack([part[at : at + 4096] for part in blocks])
     return X if kept.all() else X[kept], kept
 
 
