@@ -11,6 +11,7 @@ import pandas as pd
 
 from clusterboard.harness.config.settings import Settings
 from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.reader.suite import in_parts
 from clusterboard.harness.data.reading_notes import summary_lines
 from clusterboard.harness.data.sources import load_datasets
 from clusterboard.harness.errors import UserError
@@ -135,7 +136,9 @@ def _data_name(settings: Settings, datasets: list[Dataset]) -> str:
     names = [
         source.origin.resolve().name
         for source in settings.sources
-        if isinstance(source.origin, Path) and source.origin.is_dir()
+        if isinstance(source.origin, Path)
+        and source.origin.is_dir()
+        and not in_parts(source.origin)
     ] or [dataset.name for dataset in datasets]
     return ("+".join(names) if len(names) <= 3 else f"{names[0]}+{len(names) - 1}")[:100]
 
