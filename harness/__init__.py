@@ -10,9 +10,19 @@ from clusterboard.harness.errors import UserError
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from clusterboard.harness.estimator import AutoCluster
     from clusterboard.harness.result import Result
 
-__all__ = ["load", "run"]
+__all__ = ["AutoCluster", "load", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    """The estimator needs scikit-learn, for which no command should wait."""
+    if name != "AutoCluster":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from clusterboard.harness.estimator import AutoCluster
+
+    return AutoCluster
 
 
 @overload
@@ -57,17 +67,23 @@ def run(
 
         if dry_run:
             return sweep.dry_run(resolved, executor)
-        return Result(sweep.sweep(resolved, executor))
+        return Result(sweep.sweep(resolved, executor), config_dir)
 
 
-def load(name: str | None = None, *, tracking_uri: str | None = None, data: Any = None) -> "Result":
+def load(
+    name: str | None = None,
+    *,
+    tracking_uri: str | None = None,
+    data: Any = None,
+    config_dir: str | Path | None = None,
+) -> "Result":
     """A stored experiment, by default the latest. `data` supplies a table that is not stored."""
     from clusterboard.harness.result import Result
     from clusterboard.harness.tracking.opening import reading
     from clusterboard.harness.tracking.summaries import load_standings
 
     with reading(tracking_uri, name) as experiment:
-        return Result(load_standings(experiment).supplied(_several(data)))
+        return Result(load_standings(experiment).supplied(_several(data)), config_dir)
 
 
 def _several(data: Any) -> list[Any]:

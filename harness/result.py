@@ -1,28 +1,37 @@
 """What `run` and `load` return."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
+from clusterboard.geometry.arrays import Ints
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.profile import profile
 from clusterboard.harness.errors import UserError, unknown
-from clusterboard.harness.leaderboard.columns import for_people, shown_columns
+from clusterboard.harness.leaderboard.choice import Wish
 from clusterboard.harness.leaderboard.findings import Findings
 from clusterboard.harness.leaderboard.standings import Standings
-from clusterboard.harness.output.plain import plain_table
-from clusterboard.harness.output.wording import counted
+from clusterboard.harness.prediction.predictor import Predictor, predictor_of
+from clusterboard.harness.records import Record
+from clusterboard.harness.report.digest import summary_html, summary_text
 
 if TYPE_CHECKING:
     from optuna import Study
 
 
 class Result:
-    """An experiment's results. `runs` and `leaderboard` are the tables of the two CSV files."""
+    """An experiment's results. `runs` and `leaderboard` are the tables of the two CSV files.
 
-    def __init__(self, standings: Standings) -> None:
-        self._standings = standings
+    `run_id`, `labels`, `names`, `profile` and `model` follow the user's pick, else the winner. They
+    are None if no run is eligible, and dicts by name if there are several datasets.
+    """
+
+    def __init__(self, standings: Standings, config_dir: str | Path | None = None) -> None:
+        self._standings, self._config_dir = standings, config_dir
+        self._predictors: dict[str, Predictor] = {}
         self.name = standings.name
         self.runs: pd.DataFrame = standings.runs
         self.leaderboard: pd.DataFrame = standings.board
@@ -34,16 +43,55 @@ class Result:
 
     @cached_property
     def labels(self) -> Any:
-        """The winner's cluster for each input row, or None if no run is eligible.
+        """The cluster of each input row.
 
         It is an array, so it goes by position into a frame with any index. Noise is -1, and a row
-        without features is `pd.NA`. With several datasets it is a dict of these, by name.
+        without features is `pd.NA`.
         """
-        standings, found = self._standings, {}
-        for name in standings.datasets:
-            winner = standings.winner(name)
-            found[name] = winner and standings.table(name).row_labels(standings.fit(winner).labels)
-        return found if len(found) > 1 else next(iter(found.values()))
+        return self._each(lambda table, answer: table.row_labels(self._labels(answer)))
+
+    @property
+    def run_id(self) -> Any:
+        return self._each(lambda _, run: run.run_id)
+
+    @property
+    def names(self) -> Any:
+        """The clusters' names, if `pick` was given any."""
+        return self._each(lambda _, run: self._names(run))
+
+    @cached_property
+    def profile(self) -> Any:
+        """A DataFrame with a row for each cluster, as profile.csv."""
+        return self._each(lambda table, run: profile(table, self._labels(run), self._names(run)))
+
+    @cached_property
+    def model(self) -> Any:
+        """The preparation and the clusters as one scikit-learn object, which pickles."""
+        from clusterboard.harness.prediction.model import ClusterModel
+
+        return self._each(lambda _, run: ClusterModel(self._predictor(run), self._names(run)))
+
+    def predict(self, rows: Any, dataset: str | None = None) -> Any:
+        """The cluster of each row of a DataFrame, an array or a file, in the form of `labels`."""
+        prepared, labels = self._predictor(self._standings.run(None, dataset)).assigned(rows)
+        return prepared.row_labels(labels)
+
+    def pick(
+        self,
+        clusters: int | None = None,
+        *,
+        run: str | None = None,
+        names: Sequence[str] | None = None,
+        undo: bool = False,
+        dataset: str | None = None,
+    ) -> Self:
+        """As `clusterboard pick`: this result, the store and results/NAME/ follow the choice."""
+        from clusterboard.harness.picking import pick
+
+        listed = names.split(",") if isinstance(names, str) else names
+        picked = pick(self._standings, Wish(clusters, run, listed, undo, dataset), self._config_dir)
+        self.__dict__ = vars(Result(picked, self._config_dir))  # Nothing cached stays.
+        return self
 
     def plot(self, kind: str = "pca", rank: int = 1, dataset: str | None = None) -> Any:
         """An entry's "pca" or "silhouette" plot, as an image that a notebook shows."""
@@ -89,20 +137,25 @@ class Result:
         return export_figures(findings, Path(folder), format, names)
 
     def __repr__(self) -> str:
-        return f"{self._headline()}\n{plain_table(self._shown())[0].rstrip()}"
+        return summary_text(self._standings)
 
     def _repr_html_(self) -> str:
-        from html import escape
+        return summary_html(self._standings)
 
-        table = self._shown().to_html(index=False, na_rep="", float_format="{:.4f}".format)
-        hint = "<code>.plot(), .plot('silhouette'), .export_figures(folder)</code>"
-        return f"<p>{escape(self._headline())}</p>{table}<p>Plots: {hint}</p>"
+    def _each(self, make: Callable[[Dataset, Record], Any]) -> Any:
+        standings, found = self._standings, {}
+        for name in standings.datasets:
+            answer = standings.answer(name)
+            found[name] = make(standings.table(name), answer) if answer else None
+        return found if len(found) > 1 else next(iter(found.values()))
 
-    def _headline(self) -> str:
-        space = self._standings.summary.scoring_scaler
-        runs = counted(len(self.runs), "run")
-        return f"{self.name}: {runs}, scored on all features under the {space} scaler"
+    def _names(self, run: Record) -> list[str]:
+        return list(self._standings.names(run.spec.dataset))
 
-    def _shown(self) -> pd.DataFrame:
-        columns = shown_columns(self.leaderboard, self._standings.summary.rules)
-        return for_people(self.leaderboard[["dataset", *columns]])
+    def _labels(self, run: Record) -> Ints:
+        return self._standings.fit(run.run_id).labels
+
+    def _predictor(self, run: Record) -> Predictor:
+        if run.run_id not in self._predictors:
+            self._predictors[run.run_id] = predictor_of(self._standings, run, self._config_dir)
+        return self._predictors[run.run_id]

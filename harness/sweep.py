@@ -16,6 +16,7 @@ from clusterboard.harness.data.reading_notes import summary_lines
 from clusterboard.harness.data.sources import load_datasets
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.fit.tasks import Checked
+from clusterboard.harness.leaderboard.choice import carried_over
 from clusterboard.harness.leaderboard.ledger import Ledger, MemoryLedger
 from clusterboard.harness.leaderboard.standings import Standings, rank
 from clusterboard.harness.leaderboard.summary import Rules, Summary, Verdict
@@ -58,13 +59,11 @@ def sweep(settings: Settings, executor: Executor) -> Standings:
 
     searches = plan(settings, inputs, executor)
     with opening.writing(settings, inputs.name, inputs.datasets) as experiment:
-        inputs, earlier = (
-            replace(inputs, name=experiment.name),
-            summaries.latest_summary(experiment),
-        )
+        inputs = replace(inputs, name=experiment.name)
+        earlier = summaries.latest_summary(experiment)
         _say_what_is_replaced(inputs, earlier)
         runs = make_runs(settings, inputs.datasets, searches, executor, experiment, inputs.began)
-        ranked = _rank(settings, inputs, runs, experiment)
+        ranked = _rank(settings, inputs, runs, experiment, earlier)
 
         # Workers test the leaders and draw the figures while this process writes to the store.
         assessment = Assessment(ranked, searches, earlier, settings, runs.executor)
@@ -89,7 +88,7 @@ def sweep_in_memory(settings: Settings, executor: Executor) -> Standings:
     inputs, ledger = read(settings, executor), MemoryLedger()
     searches = plan(settings, inputs, executor)
     runs = make_runs(settings, inputs.datasets, searches, executor, ledger, inputs.began)
-    ranked = _rank(settings, inputs, runs, ledger)
+    ranked = _rank(settings, inputs, runs, ledger, None)
     return Assessment(ranked, searches, None, settings, runs.executor).result()
 
 
@@ -153,8 +152,10 @@ def _say_what_is_replaced(inputs: Inputs, earlier: Summary | None) -> None:
         )
 
 
-def _rank(settings: Settings, inputs: Inputs, runs: Runs, ledger: Ledger) -> Standings:
-    records = runs.records
+def _rank(
+    settings: Settings, inputs: Inputs, runs: Runs, ledger: Ledger, earlier: Summary | None
+) -> Standings:
+    records, choices = carried_over(earlier, runs.records, inputs.datasets, ledger)
     footings = {record.spec.dataset: record.spec.footing for record in records}
     summary = Summary(
         Rules.of(settings),
@@ -163,7 +164,11 @@ def _rank(settings: Settings, inputs: Inputs, runs: Runs, ledger: Ledger) -> Sta
         [(record.spec.key, record.spec.track, record.spec.trial) for record in records],
         {
             d.name: Verdict(
-                footings[d.name], d.digest, d.table_digest, d.reading.get("options", {})
+                footings[d.name],
+                d.digest,
+                d.table_digest,
+                d.reading.get("options", {}),
+                choice=choices.get(d.name, {}),
             )
             for d in inputs.datasets
         },

@@ -1,5 +1,6 @@
 """Real processes for tests, and what they leave in a project folder."""
 
+import json
 import os
 import socket
 import sqlite3
@@ -10,7 +11,7 @@ import time
 import uuid
 from contextlib import closing, suppress
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 import pandas as pd
 import psutil
@@ -86,10 +87,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def fetch(address):
-    """The body at a loopback address, or None."""
+def fetch(address, sent=None):
+    """The body at a loopback address, or None. What is `sent` is posted as JSON."""
     assert address.startswith(f"http://{HOST}:")
-    with suppress(OSError), build_opener(ProxyHandler({})).open(address, timeout=60) as response:
+    body = None if sent is None else json.dumps(sent).encode()
+    request = Request(address, body, {"Content-Type": "application/json"})
+    with suppress(OSError), build_opener(ProxyHandler({})).open(request, timeout=60) as response:
         return response.read()
 
 

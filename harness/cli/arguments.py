@@ -123,12 +123,25 @@ def _inspect(parser: argparse.ArgumentParser) -> None:
 def _predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the new rows, or - for standard input")
     parser.add_argument("--name", help="default: the latest experiment")
-    parser.add_argument("--run", metavar="ID", help="any run's id (default: the winner)")
+    parser.add_argument("--run", metavar="ID", help="any run of runs.csv")
     parser.add_argument("--dataset", metavar="NAME", help="which dataset's winner, of several")
-    parser.add_argument("-o", "--output", metavar="OUT", help="a CSV file (default: stdout)")
+    parser.add_argument(
+        "-o", "--output", metavar="OUT", help=".csv, .tsv, .xlsx, .parquet or .jsonl"
+    )
     parser.add_argument("--log-model", action="store_true", help="log the run as an MLflow model")
     _data(parser)
     add_reading(parser)
+
+
+def _pick(parser: argparse.ArgumentParser) -> None:
+    _name(parser)
+    parser.add_argument("--clusters", type=int, metavar="K", help="the best run with K clusters")
+    parser.add_argument("--run", metavar="ID", help="any run of runs.csv")
+    about = "the clusters' names, from the largest to the smallest"
+    parser.add_argument("--names", type=_split, metavar="A,B,...", help=about)
+    parser.add_argument("--undo", action="store_true", help="go back to the winner, without names")
+    parser.add_argument("--dataset", metavar="NAME", help="which dataset, of several")
+    _data(parser)
 
 
 def _delete(parser: argparse.ArgumentParser) -> None:
@@ -179,7 +192,8 @@ _COMMANDS = {
     "report": ("Rebuild results/NAME/ from the store.", _report),
     "ui": ("Open MLflow's UI on the leaderboard.", _ui),
     "inspect": ("Show how a file is read.", _inspect),
-    "predict": ("Give new rows the winner's clusters.", _predict),
+    "pick": ("Make another run the answer, and name its clusters.", _pick),
+    "predict": ("Give new rows the clusters of your pick, else of the winner.", _predict),
     "delete": ("Remove an experiment and its tables from the store, for good.", _delete),
     "list": ("List datasets, scalers, algorithms, metrics and experiments.", lambda parser: None),
 }

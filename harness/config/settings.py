@@ -111,6 +111,8 @@ class Scoring:
     extra: tuple[str, ...] = ()
     """Metrics of the catalogue that are computed on request only."""
     plugins: tuple[tuple[Component, Measure], ...] = ()
+    plots: bool = True
+    """Whether each run is drawn. Nobody would see those of a sweep that stores nothing."""
 
     def measures(self) -> dict[str, Measure]:
         """Every metric's direction, by name."""

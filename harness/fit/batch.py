@@ -9,7 +9,6 @@ from clusterboard.geometry.arrays import Ints
 from clusterboard.geometry.partitions import fingerprint
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.figures.run_plots import RunPlotter
 from clusterboard.harness.fit.fitting import Fitted, fit_run
 from clusterboard.harness.fit.workbench import Workbench
 from clusterboard.harness.records import FIT_FILE, Fit, Outcome, RunSpec, Search, pack_fit
@@ -34,9 +33,15 @@ def run_batch(bench: Workbench, search: Search, specs: Sequence[RunSpec]) -> lis
         scored = next(scores)
         outcome = _measure(bench, search, spec, attempt, scored, shared)
         fit = replace(attempt.fit, silhouettes=scored.silhouettes)
-        plots = bench.scoring_space.shared(RunPlotter).plots(fit, scorer.rows)
+        plots = _plots(bench, fit, scorer.rows) if bench.scoring.plots else {}
         outcomes.append(replace(outcome, files={FIT_FILE: pack_fit(fit), **plots}))
     return outcomes
+
+
+def _plots(bench: Workbench, fit: Fit, scored: Ints | None) -> dict[str, bytes]:
+    from clusterboard.harness.figures.run_plots import RunPlotter
+
+    return bench.scoring_space.shared(RunPlotter).plots(fit, scored)
 
 
 def _scorer(space: Space, dataset: Dataset) -> Scorer:

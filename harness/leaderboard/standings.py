@@ -64,6 +64,19 @@ class Standings:
         choice = self.summary.verdicts[dataset].choice
         return tuple(choice.get("names", ())) if self.picked(dataset) else ()
 
+    def run(self, run_id: str | None, dataset: str | None = None) -> Record:
+        """A run that has clusters: the one with that id, else the dataset's answer."""
+        record = self.records.get(run_id) if run_id else self.answer(self.one(dataset))
+        if record is None and run_id:
+            raise UserError(
+                f"{self.name} has no run {run_id} on its latest data. Take a run_id from runs.csv."
+            )
+        if record is None:
+            raise UserError("No run is eligible, so there is no winner. Name a run with --run.")
+        if record.outcome.status != "ok":
+            raise UserError(f"Run {run_id} has no clusters: {record.outcome.reason}")
+        return record
+
     def one(self, dataset: str | None) -> str:
         """The named dataset, or the only one."""
         if dataset is None and len(self.datasets) > 1:

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
 from rich.progress import Progress as Bar
 
-from clusterboard.harness.output.terminal import note
+from clusterboard.harness.output.terminal import SILENT, note
 
 _LINE_EVERY = 10.0
 
@@ -28,7 +28,7 @@ class Progress:
             transient=True,
             redirect_stdout=False,
             refresh_per_second=4,
-            disable=not (console.is_terminal or console.is_jupyter),
+            disable=SILENT.get() or not (console.is_terminal or console.is_jupyter),
         )
         self._task = self._bar.add_task("runs", total=total)
 

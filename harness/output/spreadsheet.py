@@ -6,12 +6,12 @@ _FORMULA = r"\s*[-=+@＝＋－＠]|[\t\r\n]"
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 
-def to_csv_text(frame: pd.DataFrame) -> str:
+def to_csv_text(frame: pd.DataFrame, separator: str = ",") -> str:
     """The frame without its index. Text that would start a formula gets an apostrophe before it."""
     safe = pd.DataFrame({at: _as_text(column) for at, (_, column) in enumerate(frame.items())})
     header = _as_text(pd.Series(frame.columns, dtype=object))
     # The writer quotes only the characters of its line end, and a bare CR would start a new row.
-    text: str = safe.to_csv(index=False, header=list(header), lineterminator="\r\n")
+    text: str = safe.to_csv(sep=separator, index=False, header=list(header), lineterminator="\r\n")
     parts = text.split('"')
     parts[::2] = [outside.replace("\r\n", "\n") for outside in parts[::2]]
     return '"'.join(parts)

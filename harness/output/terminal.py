@@ -5,11 +5,15 @@ import re
 import shutil
 import sys
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TextIO
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 UNLIMITED = 10_000
+SILENT = ContextVar("silent", default=False)
 
 
 def printable(text: str) -> str:
@@ -24,7 +28,18 @@ def say(text: str = "") -> None:
 
 def note(text: str) -> None:
     """Print progress or a remark."""
-    _print(text, sys.stderr)
+    if not SILENT.get():
+        _print(text, sys.stderr)
+
+
+@contextmanager
+def silence() -> Iterator[None]:
+    """No progress and no remarks, for this thread."""
+    before = SILENT.set(True)
+    try:
+        yield
+    finally:
+        SILENT.reset(before)
 
 
 def _print(text: str, stream: TextIO) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from mlflow import MlflowClient
-from mlflow.store.tracking.dbmodels.models import Base
+from mlflow.store.tracking.dbmodels.models import SqlRun
 from sqlalchemy import NullPool, create_engine, inspect
 
 from clusterboard.harness.errors import UserError
@@ -18,7 +18,7 @@ def has_schema(location: Location) -> bool:
     """
     with create_engine(location.uri, poolclass=NullPool).connect() as connection:
         tables = set(inspect(connection).get_table_names())
-    if not tables or tables >= Base.metadata.tables.keys():
+    if not tables or tables >= SqlRun.metadata.tables.keys():
         return bool(tables)
     if {"alembic_version", "experiments", "runs"} <= tables:
         raise UserError(

@@ -30,9 +30,11 @@ def _withheld(fit: Fit) -> Fit:
     """
     if fit.discriminants is not None and np.bincount(fit.labels).min() < FEW_ROWS:
         fit = replace(fit, discriminants=None)
-    if fit.centres is None:
-        return fit
-    telling = np.bincount(fit.labels[fit.labels >= 0], minlength=len(fit.centres)) < FEW_ROWS
+    count = 0 if fit.centres is None else len(fit.centres)
+    sizes = np.bincount(fit.labels[fit.labels >= 0], minlength=count)
+    if ((sizes > 0) & (sizes < FEW_ROWS)).any():
+        fit = replace(fit, discriminants=None)
+    telling = sizes[:count] < FEW_ROWS
     if fit.exemplars is not None:
         telling |= fit.exemplars >= 0
     centres, landmarks = (

@@ -14,7 +14,7 @@ from clusterboard.harness.leaderboard.summary import Summary, rankable
 from clusterboard.harness.records import Record
 from clusterboard.harness.tracking.encoding import KEY, KIND, REPLACED
 from clusterboard.harness.tracking.experiment import Experiment, NewRun
-from clusterboard.harness.tracking.location import FORMAT_TAG, check_format
+from clusterboard.harness.tracking.location import FORMAT, FORMAT_TAG, check_format
 from clusterboard.harness.tracking.store import Store
 
 _FILE = "summary.json"
@@ -84,6 +84,14 @@ def write_summary(experiment: Experiment, summary: Summary, files: Mapping[str, 
             experiment.attach(old.info.run_id, {}, {KIND: REPLACED})
             experiment.delete(old.info.run_id)
     experiment.tag(_LAST_SWEEP, repr(time.time()))
+
+
+def amend_summary(experiment: Experiment, summary: Summary, files: Mapping[str, bytes]) -> None:
+    """Change the summary run in place. Its JSON goes last, since all else is derived from it."""
+    run_id = summary_run(experiment)
+    experiment.tag(FORMAT_TAG, str(FORMAT))
+    experiment.attach(run_id, files, {})
+    experiment.attach(run_id, {_FILE: summary.to_json().encode()}, {})
 
 
 def every_summary(experiment: Experiment) -> list[Run]:

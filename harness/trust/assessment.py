@@ -73,12 +73,17 @@ class Assessment:
         else:
             evidence = self._executor.submit(call_on(standings.table(name), _evidence))
         entries = known.get("entries", {})
-        refits = {run: entries.get(run) or self._refit(run) for run in leaders[:LEADERS]}
+        answer = standings.answer(name)
+        tested = dict.fromkeys([*leaders[:LEADERS], *([answer.run_id] if answer else [])])
+        refits = {run: own for run in tested if (own := entries.get(run) or self._refit(run))}
         return _Pending(verdict, evidence, refits)
 
-    def _refit(self, run_id: str) -> Future[Stability]:
-        spec, labels = self._standings.records[run_id].spec, self._standings.fit(run_id).labels
-        search = self._searches[spec.dataset, spec.scaler, spec.algorithm, spec.seed]
+    def _refit(self, run_id: str) -> Future[Stability] | None:
+        spec = self._standings.records[run_id].spec
+        search = self._searches.get((spec.dataset, spec.scaler, spec.algorithm, spec.seed))
+        if search is None:
+            return None
+        labels = self._standings.fit(run_id).labels
         call = call_on(self._standings.table(spec.dataset), _stability, search, spec, labels)
         return self._executor.submit(call.within(self._settings.timeout, self._settings.targets))
 

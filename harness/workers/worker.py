@@ -37,6 +37,7 @@ def serve() -> None:
     warnings.simplefilter("ignore")
     gc.disable()  # Imports make many objects and no garbage.
     from clusterboard.harness.errors import UserError
+    from clusterboard.harness.figures import run_plots  # noqa: F401
     from clusterboard.harness.fit import batch  # noqa: F401
     from clusterboard.harness.fit.workbench import Workbench
 

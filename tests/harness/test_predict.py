@@ -9,7 +9,7 @@ from sklearn.datasets import make_blobs
 from clusterboard.harness import load
 from clusterboard.harness.config.resolve import named_scaler
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.prediction import Predictor
+from clusterboard.harness.prediction.predictor import Predictor
 from clusterboard.harness.records import Fit, RunSpec
 
 ALGORITHMS = "kmeans,kmedian,fcm,dbscan,mean_shift,gmm,agglomerative,hdbscan,spectral"

@@ -1,20 +1,26 @@
 """Giving new rows a stored run's clusters. Only arrays and plain values come from the store."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.partitions import NOISE
+from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.config.settings import Component, Scoring
 from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.reader.new_rows import read_like
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.fit.assignment import CENTRE_RULES, highest_discriminants, nearest_centres
 from clusterboard.harness.fit.workbench import Workbench
-from clusterboard.harness.records import Fit, RunSpec
+from clusterboard.harness.leaderboard.standings import Standings
+from clusterboard.harness.prediction.ranges import far_outside
+from clusterboard.harness.records import Fit, Record, RunSpec
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +31,18 @@ class Predictor:
     spec: RunSpec
     fit: Fit
     scaler: Component
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """What is cached is left behind: a plug-in's fitted scaler need not pickle."""
+        return Predictor, (self.training, self.spec, self.fit, self.scaler)
+
+    def assigned(self, table: Any) -> tuple[Dataset, Ints]:
+        """A caller's DataFrame, array or file as prepared rows, and their clusters."""
+        source = Path(table) if isinstance(table, str) else table
+        rows = read_like(source, self.training, ReadOptions())
+        for remark in far_outside(self.training, rows):
+            warnings.warn(remark, stacklevel=3)
+        return rows, self.labels(rows.X)
 
     def labels(self, X: Floats) -> Ints:
         """The cluster of each row, in original units. A training row keeps its label."""
@@ -38,7 +56,7 @@ class Predictor:
 
     def memberships(self, X: Floats) -> Floats | None:
         """For a fuzzy run, a column for each cluster. A centre that holds no row has none."""
-        if self.spec.recipe["assign"] != "memberships" or self.fit.centres is None:
+        if self.spec.recipe["assign"] != "memberships" or self.fit.centres is None or not len(X):
             return None
         from clusterboard.algorithms.fuzzy_cmeans import FuzzyCMeans
 
@@ -91,6 +109,12 @@ class Predictor:
         nearest, squared = nearest_rows(fitted[fit.cores], rows)
         eps = self._bench.arguments(self.spec.params, self.scaler)["eps"]
         return np.where(squared <= eps * eps, fit.labels[fit.cores[nearest]], NOISE)
+
+
+def predictor_of(standings: Standings, record: Record, config_dir: str | Path | None) -> Predictor:
+    spec = record.spec
+    table, scaler = standings.table(spec.dataset), local_scaler(spec, config_dir)
+    return Predictor(table, spec, standings.fit(record.run_id), scaler)
 
 
 def local_scaler(spec: RunSpec, config_dir: str | Path | None) -> Component:

@@ -1,0 +1,1 @@
+"""Clusters for new rows."""

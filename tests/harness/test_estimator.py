@@ -1,0 +1,58 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris, make_blobs
+from sklearn.decomposition import PCA
+from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from clusterboard.harness import AutoCluster, load
+from tests.processes import table
+
+QUICK = {"algorithm": "kmeans", "scaler": "standard", "settings": {"trust": False, "k": [2, 3]}}
+
+
+@parametrize_with_checks([AutoCluster(**QUICK)])
+def test_it_keeps_scikit_learns_contract(estimator, check):
+    check(estimator)
+
+
+def test_a_frame_with_text_and_gaps_leaves_no_trace(project, capfd, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", str(project / "store"))
+    X, groups = make_blobs([50, 40, 30], centers=[[0, 0, 0], [9, 9, 0], [0, 9, 9]], random_state=0)
+    frame = pd.DataFrame(X, columns=["a", "b", "c"], index=np.arange(120)[::-1])
+    frame = frame.assign(town=["Bonn", None] * 60, note=[f"text {n}" for n in range(120)])
+    frame.iloc[0, 0] = np.nan
+    frame.iloc[1, :3] = np.nan
+    before, state = frame.copy(), np.random.get_state()[1]
+
+    model = AutoCluster().fit(frame)
+    assert (model.n_clusters_, model.labels_[1]) == (3, -1)
+    assert adjusted_rand_score(groups[2:], model.labels_[2:]) == 1
+    assert (model.leaderboard_["rank"][0], model.leaderboard_["evidence"][0]) == (1, "clear")
+    moved = frame.assign(a=frame["a"] + 0.01)[["c", "b", "a"]]
+    assert list(pickle.loads(pickle.dumps(model)).predict(moved)) == list(model.labels_)
+    pd.testing.assert_frame_equal(frame, before)
+    assert (list(project.iterdir()), *capfd.readouterr()) == ([], "", "")
+    assert np.array_equal(np.random.get_state()[1], state)
+
+
+def test_limits_in_a_pipeline():
+    X = load_iris().data
+    steps = make_pipeline(PCA(3), AutoCluster((4, 5), algorithm="kmeans", scaler="none"))
+    labels = steps.fit_predict(X)
+    assert labels.max() in (3, 4)
+    assert list(steps.predict(X + 1e-9)) == list(labels)
+    with pytest.raises(ValueError, match="No run gave clusters within the limits"):
+        AutoCluster(7, **QUICK).fit(X)
+
+
+def test_with_a_store_it_gives_the_same_runs(swept):
+    X = load_iris().data
+    tracked = AutoCluster(**QUICK, tracking_uri="mlruns").fit(X)
+    assert list(load().labels) == list(tracked.labels_)
+    for other in (AutoCluster(**QUICK).fit(X).leaderboard_, table(swept, file="leaderboard.csv")):
+        assert other["score"][0] == pytest.approx(tracked.leaderboard_["score"][0], rel=1e-12)
