@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from clusterboard.harness.leaderboard.standings import Standings
+from clusterboard.harness.leaderboard.summary import Summary
 from clusterboard.harness.output.wording import counted
 from clusterboard.harness.records import TRACKS
 
@@ -22,7 +23,15 @@ _UNFINISHED = {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}
 def caveats(standings: Standings, datasets: Sequence[str]) -> list[str]:
     """Those that hold of these datasets' runs, in words."""
     runs, board = (t[t["dataset"].isin(datasets)] for t in (standings.runs, standings.board))
-    return [*_of_the_ranking(board), *_of_the_answers(standings, datasets), *_of_the_runs(runs)]
+    found = [*_of_the_ranking(board), *_of_the_answers(standings, datasets), *_of_the_runs(runs)]
+    return [*_of_the_sweep(standings.summary), *found]
+
+
+def _of_the_sweep(summary: Summary) -> Iterator[str]:
+    if summary.unreadable:
+        yield f"Unreadable, and left out: {counted(len(summary.unreadable), 'file')}."
+    if summary.unfinished:
+        yield f"The time budget cut {summary.unfinished:,} of the searches short."
 
 
 def _of_the_ranking(board: pd.DataFrame) -> Iterator[str]:
@@ -34,8 +43,6 @@ def _of_the_ranking(board: pd.DataFrame) -> Iterator[str]:
 
 
 def _of_the_answers(standings: Standings, datasets: Sequence[str]) -> Iterator[str]:
-    if unread := len(standings.summary.unreadable):
-        yield f"Unreadable, and left out: {counted(unread, 'file')}."
     for dataset in datasets:
         answer, trust = standings.answer(dataset), standings.summary.verdicts[dataset].trust
         own = trust.get("entries", {}).get(answer.run_id, {}) if answer else {}
@@ -51,7 +58,7 @@ def _of_the_runs(runs: pd.DataFrame) -> Iterator[str]:
             most = reduced.groupby("algorithm", sort=False)[metric].max()
             yield f"{words}: {', '.join(f'{name} {size:,.0f}' for name, size in most.items())}."
     if "collapsed_centres" in runs and (count := (runs["collapsed_centres"] > 0).sum()):
-        yield f"Fuzzy runs whose centres merged, leaving fewer clusters than k: {count}."
+        yield f"In {counted(count, 'fuzzy run')} centres merged, leaving fewer clusters than k."
     for status, words in _UNFINISHED.items():
         if len(own := runs[runs["status"] == status]):
             first = own.iloc[0]
