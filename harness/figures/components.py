@@ -28,12 +28,13 @@ from clusterboard.harness.output.wording import counted, percent
 _COMPONENTS, _KEYED_CLASSES = 30, 20
 _SCATTER_ROWS, _THUMBNAIL_ROWS = 1000, 300
 _FITTED_ROWS = 5000
+_PLACES = 200
 
 
 def scree(dataset: Dataset, space: Space) -> Drawing | None:
     """Each component's share of the variance, and the running total."""
     shares = space.shared(Projection).shares
-    if len(shares) < 2:
+    if len(shares) < 2 or space.shared(Projection).is_map:
         return None
     shown = 100 * shares[:_COMPONENTS]
     key = Key(["each component", "cumulative"], HALF)
@@ -56,7 +57,7 @@ def component_views(dataset: Dataset, space: Space) -> Drawing | None:
     """PC1 against PC2 and against PC3, with each class's ellipse."""
     view = space.shared(Projection)
     others = range(1, min(len(view.shares), 3))
-    if not others:
+    if not others or view.is_map:
         return None
     groups = class_groups(dataset, space, _SCATTER_ROWS, most=NAMED_CLUSTERS)
     named = groups if 1 < len(groups) <= _KEYED_CLASSES else []
@@ -67,7 +68,9 @@ def component_views(dataset: Dataset, space: Space) -> Drawing | None:
     for axes, other in zip(row, others, strict=True):
         for group, points in zip(groups, placed, strict=True):
             pair = points[:, [0, other]]
-            inside = np.clip(pair, *limits[[0, other]].T)
+            # An SVG would keep a row's place to six digits, and so give away its values.
+            steps = np.ptp(limits[[0, other]], axis=1) / _PLACES
+            inside = np.clip(np.rint(pair / steps) * steps, *limits[[0, other]].T)
             axes.plot(*inside.T, "o", color=group.colour, markersize=3, alpha=0.7, clip_on=False)
             if group.describable:
                 axes.plot(*_ellipse(pair).T, color=group.colour, linewidth=1.1, zorder=3)
@@ -102,7 +105,7 @@ def scaler_effects(dataset: Dataset, space: Space) -> Drawing | None:
     for scaler, cell in zip(scalers, cells, strict=True):
         scaled = Space(scale(sample, scaler))
         points = Projection(scaled).place(scaled.X[: len(rows)])[:, :2]
-        spots = cell.at(*view_shares(points, points).T)
+        spots = cell.at(*(np.rint(view_shares(points, points) * _PLACES) / _PLACES).T)
         for group, part in zip(groups, np.split(spots, starts), strict=True):
             canvas.dots(part, group.colour, 2.5)
         canvas.frame(cell)

@@ -27,6 +27,8 @@ def checks(run: pd.Series, profile: Profile, trust: Trust) -> list[Check]:
     """Those that apply to this run. A split of data without clusters earns no ticks."""
     own, dataset = trust.get("entries", {}).get(run["run_id"], Stability()), profile.dataset
     clusters = [at for at, cluster in enumerate(profile.clusters) if cluster >= 0]
+    if not clusters:
+        return []
     found = [_stability(own), _agreement("with other random starts", own.get("seed_agreement"))]
     # Of two features, either one alone is another table.
     if dataset.measured and len(dataset.variables) > 2:

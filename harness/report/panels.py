@@ -17,6 +17,7 @@ from clusterboard.harness.figures.projection import (
     legible,
     name_places,
     overflows,
+    view_limits,
     view_shares,
 )
 from clusterboard.harness.leaderboard.alternatives import Offer
@@ -99,6 +100,9 @@ def _view(offer: Offer, space: Space, colours: list[str], most: int) -> View:
     rows = plane.drawn(offer.labels, most)
     points, labels = plane.place(space.X[rows])[:, :2], offer.labels[rows]
     shares = np.abs([0, 1] - view_shares(points, points))
+    if plane.is_map:
+        steps = np.ptp([view_limits(axis) for axis in points.T], axis=1) / VIEW
+        shares = 0.5 + (shares - 0.5) * steps / steps.max()
     spots = np.rint(_MARGIN + shares * (VIEW - 2 * _MARGIN))
     shades = np.array(colours)[labels]
     paths = {

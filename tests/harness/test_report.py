@@ -11,6 +11,8 @@ import pytest
 from clusterboard.harness.compare.comparison import across_datasets
 from clusterboard.harness.figures.catalogue import data_figures, result_figures
 from clusterboard.harness.leaderboard.alternatives import best_by_clusters
+from clusterboard.harness.report.answer import answer_files
+from clusterboard.harness.report.digest import summary_text
 from clusterboard.harness.report.page import render_report
 from clusterboard.metrics.catalogue import SCORE_PARTS
 from tests.small_sweep import AWKWARD_NAMES, blobs, copied, judged, plan, ranked
@@ -120,6 +122,15 @@ def test_a_sweep_in_which_every_run_failed_has_a_page():
     assert "2 of 2 runs failed" in page
     assert "&lt;boom&gt;" in page
     assert "there is no winner" in page
+
+
+@pytest.mark.parametrize("eps", [1e-6, 99], ids=["all noise", "one cluster"])
+def test_a_run_that_cannot_win_can_be_picked(eps):
+    swept = ranked(blobs(name=NAME), [("dbscan", {"eps": eps, "min_samples": 5})])
+    picked = judged(swept, choice={"run_id": next(iter(swept.records))})
+    assert "picked by you" in words(picked)
+    assert "picked by you" in summary_text(picked)
+    assert len(answer_files(picked, NAME)) == 3
 
 
 def test_descriptors_are_profiled(standings):
