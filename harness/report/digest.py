@@ -75,17 +75,20 @@ def _clusters(profile: Profile) -> Iterator[str]:
 
 
 def _choices(standings: Standings, dataset: str) -> Iterator[str]:
-    objective = standings.summary.rules.objectives[0]
-    _, *others = offers(standings, dataset)
+    """Every other number of clusters, the best two in words, and the best other grouping."""
+    rules, (_, *others) = standings.summary.rules, offers(standings, dataset)
+    if not others:
+        return
+    objective = rules.objectives[0]
     counts = [one for one in others if one.best_of_its_count]
-    direction = standings.summary.rules.measures[objective].direction
+    yield from ["", f"To take another run: {pick_command(standings, dataset)} OPTION"]
+    best = sorted(counts, key=lambda one: -rules.measures[objective].direction * one.run[objective])
+    for one in best[:_OFFERED] + others[len(counts) :][:1]:
+        count = "" if one.best_of_its_count else f", with {counted(one.clusters, 'cluster')},"
+        yield f"  {one.option}{count} {one.relation}"
     if counts:
-        yield from ["", f"Other numbers of clusters, with their {objective}:"]
-        yield "  " + ", ".join(f"{one.clusters} ({index(one.run[objective])})" for one in counts)
-    for one in sorted(others, key=lambda one: -direction * one.run[objective])[:_OFFERED]:
-        yield f"  The run with {one.clusters}, by {one.run['algorithm']}, {one.relation}."
-    if counts:
-        yield f"  To take one: {pick_command(standings, dataset)} --clusters N"
+        values = ", ".join(f"{one.clusters}: {index(one.run[objective])}" for one in counts)
+        yield f"  Best {objective} by number of clusters: {values}"
 
 
 def _answers(standings: Standings) -> Iterator[str]:

@@ -71,8 +71,7 @@ def test_a_sweep_prints_the_answer_first_in_a_few_plain_lines(standings, termina
     assert lines[1].endswith("not as natural groups. They touch.")
     assert re.fullmatch(r"  0  .*x\d.*: 50 rows \(33%\)", lines[3])
     assert re.search(r"x\d .* against .* overall", lines[4])
-    assert "splits cluster" in out
-    assert "clusterboard pick name --clusters N" in out
+    assert re.search(r"clusterboard pick name OPTION\n.*--clusters 4 splits cluster", out, re.S)
     assert len(lines) <= 25
     assert "1.67" not in out
 
