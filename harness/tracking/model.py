@@ -49,7 +49,7 @@ def log_model(experiment: Experiment, run_id: str, predictor: Predictor) -> str:
             loader_module=__name__,
             data_path=str(root / "run"),
             # MLflow would drop or refuse what the reader copes with, if it knew the input's schema.
-            signature=ModelSignature(outputs=Schema([ColSpec("long", required=False)])),
+            signature=ModelSignature(outputs=Schema([ColSpec("long", "cluster", required=False)])),
             metadata={"columns": [variable.name for variable in training.variables]},
             # Clusterboard is on no package index, so naming it here could install a stranger's.
             pip_requirements=[f"{name}=={version(name)}" for name in ("mlflow", "numba", "numpy")],
