@@ -148,6 +148,11 @@ class Comparison:
             parts += [(f"{one.kind.capitalize()}s by {self.by}", quality), one.verdict]
         if "upper_bound" in self.algorithms.summary:
             parts.append(f"upper_bound used the labels: it is the best eligible run by {self.by}.")
+        if self.algorithms.summary["no_result"].any():
+            parts.append(
+                "A contestant with no result on a dataset ranks last there, and counts as the "
+                f"worst {self.by} of any run on it (at most 0, where higher is better)."
+            )
         parts += self.notes
         for one in self._contests:
             parts += [(title, table) for title, table in _details(one, self.by) if len(table)]
@@ -213,6 +218,8 @@ def compare(
     scalers = Contest("scaler", runs, scaled) if scaled["scaler"].nunique() > 1 else None
     if scalers and scalers.datasets and scalers.left_out != algorithms.left_out:
         notes += _left_out(scalers.left_out, "not every scaler was run on them (scalers only)")
+    if scalers and scalers.runs.groupby("scaler")["algorithm"].agg(frozenset).nunique() > 1:
+        notes.append("The scalers ran different algorithms. Name both to compare scalers fairly.")
     for contest in filter(None, (algorithms, scalers)):
         if contest.absent:
             notes.append(f"Left out, as not run on every dataset: {', '.join(contest.absent)}.")
@@ -222,7 +229,7 @@ def compare(
         table,
         tabulate(scalers, by, wanted) if scalers and scalers.datasets else None,
         importance(algorithms.runs, by, wanted[by].direction),
-        notes + _cautions(table, entries, by),
+        notes + _cautions(table, entries),
         words.setting(algorithms, by, table.direction, objectives, unfinished),
     )
 
@@ -256,15 +263,10 @@ def _left_out(datasets: list[str], reason: str) -> list[str]:
     return [f"Datasets left out because {reason}: {', '.join(datasets)}."] if datasets else []
 
 
-def _cautions(table: Tables, entries: pd.DataFrame, by: str) -> list[str]:
+def _cautions(table: Tables, entries: pd.DataFrame) -> list[str]:
     notes = []
     if (entries["track"] != "label-free").any():
         notes.append("Contestants marked (reference k) or (label-tuned) were helped by the labels.")
-    if table.summary["no_result"].any():
-        notes.append(
-            f"A contestant with no result on a dataset ranks last there, and counts as the worst "
-            f"{by} of any run on it (at most 0, where higher is better)."
-        )
     if changed := table.orders.loc[~table.orders["same_order"], "metric"].tolist():
         notes.append(f"The order of the algorithms changes under {', '.join(changed)}.")
     elif len(table.orders) > 1 and len(table.summary) > 1:
@@ -277,8 +279,9 @@ def _details(one: Tables, by: str) -> Iterator[tuple[str, pd.DataFrame]]:
     yield f"Pairs of {one.kind}s", one.pairs
     if len(one.summary) > 1:
         yield f"Order of the {one.kind}s under each metric", one.orders
-    table = one.by_dataset("value").reset_index(allow_duplicates=True)
-    yield f"Each {one.kind}'s {by} on each dataset", table
+    if one.kind == "scaler":  # The algorithms' is the main table.
+        table = one.by_dataset("value").reset_index(allow_duplicates=True)
+        yield f"Each scaler's {by} on each dataset", table
 
 
 def _block(part: str | tuple[str, pd.DataFrame], format: str, room: int) -> str:

@@ -88,7 +88,7 @@ class PaperTable:
                 if start
                 else f"\\caption{{{caption}}}\n\\label{{tab:comparison}}"
             )
-            table = tabular("l" + "r" * len(self._names), header, *sections)
+            table = tabular("l" + "c" * len(self._names), header, *sections)
             floats.append(
                 f"\\begin{{table*}}[tp]\n\\centering\n{title}\n"
                 "\\smallskip\\small\\setlength{\\tabcolsep}{4pt}\n"
@@ -162,7 +162,7 @@ def _latex_rows(rows: Sequence[_Row], stacked: bool) -> Iterator[list[str]]:
         numbers = [latex_text(v.mean) if v.mean == _NO_RESULT else _latex_mean(v) for v in values]
         spreads = [v.sd and rf"{{\scriptsize$\pm {v.sd}$}}" for v in values]
         if stacked and any(spreads):
-            yield [latex_text(name), *numbers]
+            yield [rf"\addlinespace[2pt]{latex_text(name)}", *numbers]
             yield [r"\noalign{\vskip-2pt}", *spreads]
         else:
             yield [latex_text(name), *map(str.__add__, numbers, spreads)]

@@ -1,5 +1,6 @@
 """One contest's tables: means, ranks, budgets, tests, and the order under other metrics."""
 
+import math
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -42,7 +43,7 @@ class Tables:
     @property
     def decisive(self) -> bool:
         """Whether the datasets are enough for the tests to tell any two contestants apart."""
-        return _decisive(len(self.pairs), len(self.datasets))
+        return len(self.pairs) > 0 and len(self.datasets) >= datasets_needed(len(self.pairs))
 
     @property
     def rivals(self) -> list[str]:
@@ -153,9 +154,9 @@ def _tests(
     return pairs, {"statistic": statistic, "p": p}
 
 
-def _decisive(pairs: int, datasets: int) -> bool:
-    """A win on every dataset has p = 2 / 2ⁿ, which Holm multiplies by the number of pairs."""
-    return pairs > 0 and pairs * 2.0 ** (1 - datasets) < ALPHA
+def datasets_needed(pairs: int) -> int:
+    """A win on all n datasets has p = 2 / 2ⁿ, which Holm multiplies by the number of pairs."""
+    return math.floor(math.log2(2 * max(pairs, 1) / ALPHA)) + 1
 
 
 def _p_text(p: float) -> str:
@@ -181,8 +182,8 @@ def _verdict(contest: Contest, pairs: pd.DataFrame, friedman: dict[str, float] |
         f"Pairs that differ at the {ALPHA:.0%} level by Wilcoxon's test with Holm's correction: "
         f"{pairs['different'].sum()} of {len(pairs)}."
     )
-    if not _decisive(len(pairs), n):
-        words += " With so many pairs and so few datasets, none could."
+    if n < (needed := datasets_needed(len(pairs))):
+        words += f" With so many pairs, none can differ on fewer than {needed} datasets."
     return words
 
 

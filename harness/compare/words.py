@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from clusterboard.harness.compare.contest import OUTSIDE, Contest
-from clusterboard.harness.compare.statistics import MIN_DATASETS
-from clusterboard.harness.compare.tables import Tables
+from clusterboard.harness.compare.tables import Tables, datasets_needed
 from clusterboard.harness.output.wording import counted, in_words
 
 _ACRONYMS = ("ari", "ami", "nmi", "nca", "dbcv", "disco")
@@ -26,12 +25,10 @@ def conclusion(tables: Tables, by: str) -> str:
         return f"All {len(names)} {tables.kind}s tie {scope}."
     verb = "ranks best" if len(leaders) == 1 else "tie for the best rank"
     lead = f"{in_words(leaders)} {verb} {scope}."
-    if len(tables.datasets) < MIN_DATASETS:
-        return f"{lead} That may be chance: a test needs at least {MIN_DATASETS} datasets."
     if not tables.decisive:
         return (
-            f"{lead} That may be chance: these are too few datasets to show a significant "
-            f"difference between any two of {len(names)} {tables.kind}s."
+            f"{lead} That may be chance: telling any two of {len(names)} {tables.kind}s apart "
+            f"takes at least {datasets_needed(len(tables.pairs))} datasets."
         )
     behind = [name for name in names if name not in leaders + tables.rivals]
     if not behind:
@@ -55,11 +52,14 @@ def setting(
     fitted = contest.runs[contest.runs["scaler"] != OUTSIDE]
     if len(fitted):
         scalers = sorted(set(fitted["scaler"]))
+        if fitted.groupby("contestant")["scaler"].agg(frozenset).nunique() > 1:
+            scalers[-1] += "; not all for every algorithm"
         tracks = contest.choices["track"]
+        judges = ["Clusterboard's score" if o == "score" else metric_name(o) for o in objectives]
         blind = "without the labels, " * bool((tracks == "label-free").all())
         sentences += [
             f"Each algorithm's {'parameters' if len(scalers) == 1 else 'scaler and parameters'} "
-            f"were chosen {blind}by {in_words([metric_name(name) for name in objectives], 'or')} "
+            f"were chosen {blind}by {in_words(judges, 'or')} "
             f"(scaler{'s' * (len(scalers) > 1)}: {', '.join(scalers)}).",
             _budget(fitted),
         ]

@@ -180,6 +180,10 @@ def test_outside_labels_are_no_scaler():
     assert "The labels of theirs were computed elsewhere." in found.setting
     two = compared([*rows, *(row | {"scaler": "none"} for row in ladder(7))])
     assert set(two.scalers.summary["scaler"]) == {"none", "standard"}
+    assert "different algorithms" not in " ".join(two.notes)
+    uneven = compared([*rows, *(row | {"scaler": "none"} for row in ladder(7, "a"))])
+    assert "different algorithms" in " ".join(uneven.notes)
+    assert "(scalers: none, standard; not all for every algorithm)" in uneven.setting
 
 
 def alternating(datasets):
@@ -195,8 +199,9 @@ def alternating(datasets):
     ("rows", "words"),
     [
         (ladder(8), "a ranks best by ARI over 8 datasets. The lead over every other algorithm is"),
-        (ladder(5), "That may be chance: a test needs at least 6 datasets."),
-        (ladder(6), "too few datasets to show a significant difference between any two of 3"),
+        (ladder(5), "That may be chance: telling any two of 3 algorithms apart takes at least 7"),
+        (ladder(6), "takes at least 7 datasets."),
+        (ladder(7), "The lead over every other algorithm is significant."),
         (alternating(9), "The lead is significant over c, but may be chance over b."),
         (alternating(8), "a and b tie for the best rank by ARI over 8 datasets."),
         ([row for row in alternating(9) if row["algorithm"] != "c"], "lead is not significant"),

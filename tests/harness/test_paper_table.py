@@ -50,7 +50,7 @@ def test_the_lowest_is_bold_where_lower_is_better():
 
 def test_the_caption_states_the_budget_and_the_test():
     equal = compared(ladder(8) * 2).text("markdown")
-    assert "chosen without the labels, by score (scaler: standard)" in equal
+    assert "without the labels, by Clusterboard's score (scaler: standard)" in equal
     assert "Every algorithm had 2 runs for each dataset, scaler and seed." in equal
     assert "Friedman test over 8 datasets" in equal
     assert "| Mean rank | **1.00** | 2.00 | 3.00 |" in equal
