@@ -61,7 +61,7 @@ def _own_links(experiment: Experiment) -> list[tuple[str, str]]:
 
 def _other_links(experiment: Experiment) -> list[tuple[str, str]]:
     others = [one for one in experiment.store.experiments() if one.name != experiment.name]
-    others.sort(key=lambda one: -one.creation_time)
+    others.sort(key=lambda one: one.creation_time or 0, reverse=True)
     return [(f"Experiment {one.name}", runs_link(one.experiment_id)) for one in others[:_LISTED]]
 
 

@@ -63,7 +63,9 @@ class PaperTable:
                 last += 1
             blocks.append(plain_table(self._block(rows, first, last), room)[0])
             first = last + 1
-        return "\n".join([*blocks, textwrap.fill(self._caption("A star"), room) + "\n"])
+        return "\n".join(
+            [*blocks, textwrap.fill(self._caption("A star"), room, break_on_hyphens=False) + "\n"]
+        )
 
     def markdown(self) -> str:
         header = ["Dataset", *map(markdown_text, self._names)]

@@ -64,7 +64,8 @@ def _updates(
     marks = ranking_marks(standings)
     answers = {one.run_id for one in map(standings.answer, standings.datasets) if one}
     for run_id, stored in list(experiment.run_tags.items()):
-        wanted, files = marks.get(run_id, dict(others)), {}
+        wanted = marks.get(run_id, dict(others))
+        files: dict[str, bytes] = {}
         if wanted[BEST] == "true" or run_id in answers:
             tags, files = _tables(experiment, standings, run_id, run_id in answers)
             wanted = wanted | tags

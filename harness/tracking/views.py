@@ -88,7 +88,7 @@ def _saved(view: View, experiment: Experiment) -> str:
     # The UI's menu lists the newest first.
     kind, _, part = view.key.partition("-")
     age = [BOARD, PLOTS, TRIALS, ""].index(kind) + 4 * (bool(part) or not kind)
-    created = experiment.info.creation_time - age
+    created = max((experiment.info.creation_time or 0) - age, 0)
     return json.dumps({"name": view.title, "createdAt": created, "state": json.dumps(view.state)})
 
 
