@@ -90,7 +90,9 @@ def _print_choices(standings: Standings, dataset: str) -> None:
     table[f"against {own}"] = [one.relation or f"is {own}" for one in found]
     table["pick with"] = [one.option for one in found]
     print_table(
-        _readable(table), "The best run for each number of clusters, and others that differ"
+        _readable(table),
+        "The best run for each number of clusters, and others that differ",
+        ["algorithm"],
     )
     say()
 

@@ -87,8 +87,8 @@ def _choices(standings: Standings, dataset: str) -> Iterator[str]:
         count = "" if one.best_of_its_count else f", with {counted(one.clusters, 'cluster')},"
         yield f"  {one.option}{count} {one.relation}"
     if counts:
-        values = ", ".join(f"{one.clusters}: {index(one.run[objective])}" for one in counts)
-        yield f"  Best {objective} by number of clusters: {values}"
+        values = ", ".join(f"{one.clusters} ({index(one.run[objective])})" for one in counts)
+        yield f"  Other numbers, with their {objective}: {values}"
 
 
 def _answers(standings: Standings) -> Iterator[str]:

@@ -11,7 +11,6 @@ from clusterboard.harness.figures.colours import blend
 _ABOVE, _BELOW = "#f0a04b", "#6fb1e0"
 _FAINTEST, _DEEPEST = 0.25, 2.0
 """In standard deviations."""
-_LEVELS = 3
 
 
 def leading_traits(profile: Profile, groups: Sequence[int], most: int) -> list[int]:
@@ -29,7 +28,7 @@ def leading_traits(profile: Profile, groups: Sequence[int], most: int) -> list[i
             # Of levels that all groups have alike, the common ones say most.
             strength[at] = _FAINTEST * float(trait.overall)
     # One of two levels says it all, and a category must not crowd out the other columns.
-    room = {c.column: _LEVELS if len(c.traits) > 2 else 1 for c in profile.traits.categories}
+    room = {c.column: most // 4 if len(c.traits) > 2 else 1 for c in profile.traits.categories}
     chosen: dict[bool, list[int]] = {True: [], False: []}
     for at in dict.fromkeys([*naming, *np.argsort(-strength, kind="stable").tolist()]):
         trait = traits[at]
