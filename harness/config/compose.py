@@ -15,9 +15,9 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from clusterboard.harness.config.defaults import expanded
-from clusterboard.harness.config.documents import Tree, document
+from clusterboard.harness.config.documents import Tree, default_settings, document
 from clusterboard.harness.config.edits import Edit, apply
-from clusterboard.harness.config.groups import BUILT_IN, CHOSEN, DEFINING, Files
+from clusterboard.harness.config.groups import CHOSEN, DEFINING, Files
 from clusterboard.harness.config.interpolation import Filler, refers
 from clusterboard.harness.errors import UserError, unknown
 from clusterboard.metrics.catalogue import METRICS
@@ -43,7 +43,7 @@ class Composed:
 
 def compose(layers: Sequence[Sequence[Edit]], files: Files, folder: Path) -> Composed:
     """Later layers go over earlier ones."""
-    defaults = document(BUILT_IN / "config.yaml", "", folder)
+    defaults = default_settings()
     tree, rest = _settings(defaults, layers)
     stems = {name for found in files.values() for name in found}
     changes = [(_owner(edit.key, stems), edit) for edit in rest]

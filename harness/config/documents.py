@@ -53,6 +53,11 @@ def document(file: Path | None, group: str, folder: Path, overrides: Sequence[st
     return dict(composed)
 
 
+def default_settings() -> Tree:
+    """Every setting of a sweep, with its default."""
+    return _load(BUILT_IN / "config.yaml", "")
+
+
 def _load(file: Path, group: str) -> Tree:
     try:
         loaded = OmegaConf.to_container(OmegaConf.load(file), resolve=False)

@@ -55,7 +55,8 @@ def spread(edit: Edit) -> Iterator[Edit]:
         yield from edits_of({name: own or {} for name, own in named.items()}, edit.asked)
     else:
         sign = "~" if edit.sign == "~" else ""
-        yield from (Edit(sign, f"{key}.{n}", item, asked=edit.asked) for n, item in value.items())
+        for name in [name for name in value if name != "_about_"]:
+            yield Edit(sign, f"{key}.{name}", value[name], asked=edit.asked)
 
 
 def _name_for(declared: Mapping[str, Any]) -> str:

@@ -61,9 +61,8 @@ class Filler:
         try:
             yield
         except UserError as error:
-            for name in re.findall(r"oc\.env\s*:\s*(\w+)", repr(self._tree)):
-                if value := os.environ.get(name):
-                    error.args = (str(error).replace(repr(value), f"${name}"),)
+            for name, value in variables(self._tree).items():
+                error.args = (str(error).replace(repr(value), f"${name}"),)
             raise
 
     def public(self, *place: Any) -> Any:
@@ -93,6 +92,12 @@ def detached(config: Container) -> Any:
         place, root = (root._key(), *place), parent
     whole: Any = OmegaConf.to_container(root)
     return Filler(whole).public(*place)
+
+
+def variables(tree: Tree) -> dict[str, str]:
+    """Those of the environment that the tree names, with their values."""
+    names = re.findall(r"oc\.env\s*:\W*(\w+)", repr(tree))
+    return {name: value for name in names if (value := os.environ.get(name))}
 
 
 def refers(text: str, key: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from clusterboard.harness.config.documents import Tree, document
+from clusterboard.harness.config.documents import Tree, default_settings, document
 from clusterboard.harness.config.edits import Edit, edits_of, spread
 from clusterboard.harness.config.grammar import parse_override
 from clusterboard.harness.config.groups import GROUPS, Files, options
@@ -83,8 +83,9 @@ def _overrides(request: Request, files: Files, folder: Path) -> tuple[list[Edit]
     for text in request.overrides:
         edit = parse_override(text, {group: list(found) for group, found in files.items()})
         group = edit.key.partition("@")[0]
-        own = group not in GROUPS and not group.startswith("hydra") and options(group, folder)
-        if own:
+        theirs = group not in GROUPS and not group.startswith("hydra") and options(group, folder)
+        # A project's own conf/data/ or conf/sampler/ does not take over our key of that name.
+        if theirs and (str(edit.value) in theirs or group not in default_settings()):
             for_hydra.append(text)
         else:
             edits += spread(edit)

@@ -13,7 +13,7 @@ from clusterboard.harness.config.compose import Composed, as_list, compose, name
 from clusterboard.harness.config.documents import Tree, document
 from clusterboard.harness.config.grammar import to_axis
 from clusterboard.harness.config.groups import GROUPS, options, user_folder
-from clusterboard.harness.config.interpolation import Filler, refers
+from clusterboard.harness.config.interpolation import Filler, refers, variables
 from clusterboard.harness.config.request import Request as Request
 from clusterboard.harness.config.request import layers_of
 from clusterboard.harness.config.settings import (
@@ -56,7 +56,10 @@ def resolve(request: Request) -> Settings:
     }
     tree = {key: filler.value(key) for key in composed.tree} | composed.chosen
     with filler.discreetly():
-        return _settings(request, composed, tree, section)
+        settings = _settings(request, composed, tree, section)
+    asked = frozenset(edit.key for layer in layers for edit in layer if edit.asked)
+    secrets = tuple(variables(composed.helpers | composed.sections).values())
+    return replace(settings, asked=asked, secrets=secrets)
 
 
 def _section(name: str, filler: Filler, folders: list[Path]) -> declarations.Section:

@@ -185,6 +185,10 @@ class Settings:
     """The scalers and algorithms that only `auto` brought in. They run where they suit."""
     adjusted: frozenset[str] = frozenset()
     """Those of them whose parameters the user changed."""
+    asked: frozenset[str] = field(default=frozenset(), compare=False)
+    """The keys that the command itself set."""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """The values of the environment's variables that the options draw on."""
 
     @property
     def parts(self) -> list[Algorithm | Component]:
@@ -204,6 +208,7 @@ class Settings:
 
     @property
     def private_values(self) -> list[object]:
-        """The plug-ins' arguments that came from the environment."""
+        """The plug-ins' arguments that came from the environment, and what they are made of."""
         generators = [s.origin for s in self.sources if isinstance(s.origin, Component)]
-        return [value for part in (*self.parts, *generators) for value in part.private.values()]
+        whole = (value for part in (*self.parts, *generators) for value in part.private.values())
+        return [*whole, *self.secrets]

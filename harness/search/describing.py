@@ -1,6 +1,7 @@
 """A plan as a table and in words, and where it does less than its settings suggest."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 import pandas as pd
 
@@ -53,6 +54,7 @@ def _needs(needs: Mapping[str, tuple[object, ...]]) -> str:
 
 def shortfalls(settings: Settings, searches: list[Search]) -> Iterator[str]:
     """Parameters that never apply, scalers that an algorithm refuses, and spaces under budget."""
+    yield from _idle_keys(settings, searches)
     by_algorithm: dict[str, list[Search]] = {}
     for search in searches:
         if not (search.obstacle or search.algorithm.labels):
@@ -72,3 +74,16 @@ def shortfalls(settings: Settings, searches: list[Search]) -> Iterator[str]:
             f"Some spaces hold fewer configurations than budget={settings.budget}, and run "
             f"whole: {', '.join(smaller)}."
         )
+
+
+def _idle_keys(settings: Settings, searches: list[Search]) -> Iterator[str]:
+    idle = {}
+    if not any(search.tuned for search in searches):
+        idle["trials"] = idle["sampler"] = "every search is a grid. budget=N samples grids"
+    if not any("k" in search.axes or search.obstacle for search in searches):
+        idle["k"] = "no algorithm takes it. To limit the number of clusters, use n_clusters"
+    if not any(isinstance(s.origin, Path) and s.origin.is_dir() for s in settings.sources):
+        idle["suite"] = "it filters a folder, and none was given"
+    for key in sorted(settings.asked):
+        if reason := idle.get(key.partition(".")[0]):
+            yield f"{key} has no effect: {reason}."

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import re
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -32,6 +33,15 @@ X, SPECIES = load_iris(return_X_y=True)
 BASE = (
     "# @package _global_\ndataset: iris\nalgorithm: [kmeans, gmm]\ntrials: 5\nkmeans:\n  tol: 0.1"
 )
+
+LOUD = """
+class Loud:
+    def __init__(self, login):
+        self.login = login
+
+    def fit_predict(self, X):
+        raise OSError(self.login["word"])
+"""
 
 
 def conf(files):
@@ -178,6 +188,20 @@ def test_what_cannot_be_honoured_is_refused_with_the_way_to_do_it(cli, arguments
     assert (refused.code, words in refused.err) == (2, True), refused.err
 
 
+def test_a_setting_with_nothing_to_act_on_is_named(runs, capsys):
+    grid = "algorithm=dbscan", "dbscan.eps=1", "scaler=none"
+    runs(*grid)
+    assert "no effect" not in capsys.readouterr().err
+    runs(*grid, "k=3", "trials=5", "sampler=qmc", "suite.min_rows=9")
+    told = re.findall(r"(\S+) has no effect", capsys.readouterr().err)
+    assert told == ["k", "sampler", "suite.min_rows", "trials"]
+
+
+def test_a_projects_own_folder_does_not_take_over_our_key():
+    conf({"sampler/weighted.yaml": "replacement: true"})
+    assert settings("sampler=qmc").sampler == "qmc"
+
+
 def test_plus_adds_an_option_and_tilde_takes_one_out():
     usual = names(settings().algorithms)
     assert names(settings("+algorithm=skfuzzy_cmeans").algorithms) == [*usual, "skfuzzy_cmeans"]
@@ -298,6 +322,25 @@ def test_an_error_does_not_quote_the_environment(monkeypatch, key):
     assert "hunter22" not in str(refused.value)
 
 
+@pytest.mark.slow
+def test_a_failure_does_not_quote_a_part_of_a_private_argument(monkeypatch, cli, project):
+    monkeypatch.setenv("WORD", "hunter22")
+    monkeypatch.setenv("PLACE", "hunter23")
+    Path("hunter23").mkdir()
+    np.savetxt("hunter23/t.csv", X, delimiter=",")
+    conf(
+        {
+            "algorithm/loud.py": LOUD,
+            "algorithm/loud.yaml": "_target_: loud.Loud\nlogin:\n  word: ${oc.env:WORD}",
+            "dataset/t.yaml": "path: ${oc.env:PLACE}/t.csv",
+        }
+    )
+    done = cli("run", "dataset=t", "algorithm=loud", "scaler=none", "trust=false", "--workers", 1)
+    assert "OSError: ***" in Path("results/t/runs.csv").read_text()
+    assert "hunter2" not in done.out + done.err
+    assert [f for f in project.rglob("*") if f.is_file() and b"hunter2" in f.read_bytes()] == []
+
+
 def test_a_key_that_only_an_address_needs_is_not_saved():
     found = settings("+word=hunter22", "tracking.uri='http://me:${word}@127.0.0.1:1'")
     assert "hunter22" in found.tracking_uri
@@ -331,6 +374,7 @@ class Locked:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.version_info >= (3, 14), reason="@hydra.main does not run on Python 3.14")
 def test_run_works_inside_hydra_main_and_leaves_hydra_as_found(project, monkeypatch, capfd):
     child = "defaults: [base, _self_]\nscaler: none\ntrust: false"
