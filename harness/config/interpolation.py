@@ -62,7 +62,10 @@ class Filler:
             yield
         except UserError as error:
             for name, value in variables(self._tree).items():
-                error.args = (str(error).replace(repr(value), f"${name}"),)
+                said = f"${name}"
+                if value[-1].isdigit() and not value[0].isalpha():
+                    said = f"the text of {said}; '${{oc.decode:${{oc.env:{name}}}}}' reads a number"
+                error.args = (str(error).replace(repr(value), said),)
             raise
 
     def public(self, *place: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from clusterboard.harness.config import declarations
-from clusterboard.harness.config.compose import Composed, as_list, compose, names_in
+from clusterboard.harness.config.compose import Composed
 from clusterboard.harness.config.documents import Tree, document
 from clusterboard.harness.config.grammar import to_axis
 from clusterboard.harness.config.groups import GROUPS, options, user_folder
@@ -26,7 +26,9 @@ from clusterboard.harness.config.settings import (
     Source,
     Suite,
 )
+from clusterboard.harness.config.sweep_keys import names_in
 from clusterboard.harness.config.values import (
+    as_list,
     choice,
     flag,
     share,
@@ -47,7 +49,7 @@ def resolve(request: Request) -> Settings:
     folder = user_folder(request.config_dir)
     files = {group: options(group, folder) for group in GROUPS}
     layers, presets = layers_of(request, files, folder)
-    composed = compose(layers, files, folder)
+    composed = Composed(layers, files, folder)
     filler = Filler(composed.tree | composed.helpers | composed.sections)
     near = [*(preset.parent for preset in presets), folder]
     section = {

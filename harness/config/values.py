@@ -40,3 +40,9 @@ def choice(key: str, value: Any, choices: tuple[str, ...]) -> str:
     if value not in choices:
         raise unknown(key, value, choices)
     return str(value)
+
+
+def as_list(value: Any) -> list[Any]:
+    """One value, none or several, as a list without repeats."""
+    values = value if isinstance(value, list) else [] if value is None else [value]
+    return [item for index, item in enumerate(values) if item not in values[:index]]

@@ -207,6 +207,8 @@ def test_plus_adds_an_option_and_tilde_takes_one_out():
     assert names(settings("+algorithm=skfuzzy_cmeans").algorithms) == [*usual, "skfuzzy_cmeans"]
     assert names(settings("~algorithm=dbscan").algorithms) == [n for n in usual if n != "dbscan"]
     assert names(settings("+dataset=iris,wine").sources) == ["wdbc", "iris", "wine"]
+    assert names(settings("++data=t.csv").sources) == [None]
+    assert names(settings("+dataset=iris", data=["t.csv"]).sources) == [None, "iris"]
     assert settings("experiment=wdbc_study", "~objective").objectives == ("score",)
 
 
@@ -215,6 +217,14 @@ def test_resolvers_and_keys_of_ones_own(monkeypatch):
     found = settings("name=${now:%Y}", "algorithm=${oc.env:CHOICE}", "+few=4", "k=${few}")
     assert (found.name, found.k) == (str(datetime.date.today().year), (4,))
     assert names(found.algorithms) == ["gmm", "fcm"]
+
+
+def test_a_number_from_the_environment_is_decoded_as_the_error_says(monkeypatch):
+    monkeypatch.setenv("TASK", "3")
+    with pytest.raises(UserError, match="reads a number") as refused:
+        settings("seed=${oc.env:TASK}")
+    remedy = re.search("'.*'", str(refused.value))[0]
+    assert settings(f"seed={remedy}").seeds == (3,)
 
 
 def test_cfg_job_prints_the_config_and_runs_nothing(cli, project, monkeypatch):
