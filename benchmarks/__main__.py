@@ -8,7 +8,7 @@ from multiprocessing import get_context
 from benchmarks.timing import print_rows
 
 USUAL = ("sweeps", "indices", "density", "centres", "reading", "tracking")
-LONG = ("default_sweep", "scale", "many_runs", "dask_workers")
+LONG = ("default_sweep", "distant_server", "scale", "many_runs", "dask_workers")
 
 
 def main() -> None:
