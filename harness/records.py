@@ -18,6 +18,9 @@ Status = Literal["ok", "failed", "timeout", "skipped"]
 TRACKS = ("label-free", "reference-k", "label-tuned")
 """How far the labels steered a run, from not at all to the most."""
 
+OUTSIDE = "external"
+"""Stands in the place of a scaler for labels that were computed elsewhere."""
+
 FIT_FILE = "fit.npz"
 PLOT_FILES = ("pca.png", "silhouette.png")
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from clusterboard.harness.compare import words
-from clusterboard.harness.compare.contest import ENTRY, OUTSIDE, Contest
+from clusterboard.harness.compare.contest import ENTRY, Contest
 from clusterboard.harness.compare.importance import importance
 from clusterboard.harness.compare.paper import DIGITS, PaperTable, preview
 from clusterboard.harness.compare.tables import BUDGET, Tables, tabulate
@@ -20,6 +20,7 @@ from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.leaderboard.summary import rankable
 from clusterboard.harness.output.plain import cell, plain_table
 from clusterboard.harness.output.tables import json_text, markdown_text, records, render
+from clusterboard.harness.records import OUTSIDE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

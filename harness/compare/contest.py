@@ -11,8 +11,6 @@ from clusterboard.harness.compare.statistics import ranks
 
 ENTRY = ["experiment", "dataset", "scaler", "algorithm"]
 CELL = ["dataset", "contestant"]
-OUTSIDE = "external"
-"""Stands in the place of a scaler for labels that were computed elsewhere."""
 _MARKS = {"label-free": "", "reference-k": " (reference k)", "label-tuned": " (label-tuned)"}
 
 

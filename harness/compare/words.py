@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from clusterboard.harness.compare.contest import OUTSIDE, Contest
+from clusterboard.harness.compare.contest import Contest
 from clusterboard.harness.compare.tables import Tables, datasets_needed
 from clusterboard.harness.output.wording import counted, in_words
+from clusterboard.harness.records import OUTSIDE
 
 _ACRONYMS = ("ari", "ami", "nmi", "nca", "dbcv", "disco")
 

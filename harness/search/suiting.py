@@ -9,6 +9,7 @@ from clusterboard.harness.config.defaults import DBSCAN_COLUMNS, NARROWED, POOLS
 from clusterboard.harness.config.settings import Algorithm, Component, Settings
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.scaling import skewed
+from clusterboard.harness.records import OUTSIDE
 
 _DIRECTIONS = 8
 """With fewer columns, a row's length is too much of what it says to be scaled away."""
@@ -37,7 +38,7 @@ def pairings(
 
     def scalers_for(algorithm: Algorithm) -> Sequence[Component]:
         if algorithm.labels:
-            return [Component("external", None)]
+            return [Component(OUTSIDE, None)]
         if own := algorithm.scalers:  # Naming some of them leaves out the others.
             named = [s for s in settings.scalers if s in own and s.name not in settings.optional]
             return named or own

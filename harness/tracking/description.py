@@ -52,10 +52,10 @@ def _sealed(text: str) -> str:
 def _finding(standings: Standings, dataset: str) -> str:
     winner, answer = standings.winner(dataset), standings.answer(dataset)
     words = [f"{_run(standings.records[winner])} wins." if winner else "No run can win."]
-    if answer and answer.run_id != winner:
-        words.append(f"You picked {_run(answer)}.")
     if evidence := standings.summary.verdicts[dataset].trust.get("evidence"):
         words.append(_EVIDENCE[evidence])
+    if answer and answer.run_id != winner:
+        words.append(f"You picked {_run(answer)}.")
     return " ".join(words)
 
 

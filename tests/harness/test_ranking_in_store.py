@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pytest
 from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+from mlflow.protos.databricks_pb2 import ENDPOINT_NOT_FOUND
 
 from clusterboard.harness.leaderboard.standings import rank
 from clusterboard.harness.tracking import marks
@@ -102,6 +104,19 @@ def test_what_the_user_wrote_stays_and_our_old_views_go(swept):
         "board",
         "plots",
     }
+
+
+def test_a_view_that_the_server_will_not_remove_is_retired(swept, monkeypatch):
+    def refuse(*_):
+        raise MlflowException("no such endpoint", ENDPOINT_NOT_FOUND)
+
+    monkeypatch.setattr(MlflowClient, "delete_experiment_tag", refuse)
+    with reading(None, None) as experiment:
+        experiment.tag("mlflow.sharedViewState.trials-old", "{}")
+    refresh()
+    assert query(swept, f"{VIEWS} AND value LIKE '%no longer used%'") == [
+        "mlflow.sharedViewState.trials-old"
+    ]
 
 
 def test_a_new_sweep_takes_the_marks_from_the_last(swept, cli):

@@ -148,6 +148,13 @@ def test_a_second_user_who_may_edit_repeats_a_sweep(team, cli):
     assert (refused.code, "access rights" in refused.err) == (2, True)
     assert "Trying again" not in refused.err
 
+    (winner,) = client.search_runs([number], "tags.winner = 'true'")
+    client.delete_run(winner.info.run_id)
+    client.set_experiment_tag(number, "mlflow.sharedViewState.trials-old", "{}")
+    looked = cli("ui", "iris", "--no-browser", "--tracking-uri", team.uri("second"))
+    assert (looked.code, "out of date" in looked.err, PASSWORD in looked.out) == (0, True, False)
+    assert f"Leaderboard: http://{HOST}:{team.port}/#/" in looked.out
+
     team.logins().grant_user_permission("second", "experiment", number, "EDIT")
     client.create_run(number, tags={"kind": "run", "clusterboard.key": "half-written"})
     for more in ("k=2,3,4", "k=3,4"):
@@ -155,6 +162,8 @@ def test_a_second_user_who_may_edit_repeats_a_sweep(team, cli):
         assert done.code == 0, done.err
     assert len(load("iris", tracking_uri=team.uri("first")).runs) == 2
     assert len(client.search_runs([number], "tags.kind = 'summary'")) == 1
+    assert len(client.search_runs([number], "tags.winner = 'true'")) == 1
+    assert "mlflow.sharedViewState.trials-old" not in client.get_experiment(number).tags
     assert not client.search_runs([number], "attributes.status = 'RUNNING'")
     reports = team.folder.glob(f"mlartifacts/{number}/*/artifacts/report.html")
     assert sorted(bool(file.stat().st_size) for file in reports) == [False, False, True]
