@@ -43,7 +43,7 @@ class Inputs:
 
     name: str
     datasets: list[Dataset]
-    unreadable: list[str]
+    unreadable: dict[str, str]
     checks: Future[Checked]
     """A worker is loading the scalers, algorithms and metrics."""
     began: float
@@ -114,7 +114,7 @@ def plan(settings: Settings, inputs: Inputs, executor: Executor) -> list[Search]
         searches = make_plan(settings, inputs.datasets, inputs.checks, executor)
     for dataset in inputs.datasets:
         note("\n".join(summary_lines(dataset)[: None if len(inputs.datasets) <= _DESCRIBED else 1]))
-    for problem in inputs.unreadable:
+    for problem in inputs.unreadable.values():
         note(f"Left out: {problem}")
     for shortfall in shortfalls(settings, searches):
         note(shortfall)
@@ -172,7 +172,7 @@ def _rank(
             )
             for d in inputs.datasets
         },
-        inputs.unreadable,
+        list(inputs.unreadable),
         trials=settings.trials,
         budget=settings.budget,
         time_budget=settings.time_budget,

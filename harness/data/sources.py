@@ -18,10 +18,12 @@ from clusterboard.harness.data.reader.suite import in_parts, list_folder
 from clusterboard.harness.errors import UserError
 
 
-def load_datasets(sources: tuple[Source, ...], suite: Suite) -> tuple[list[Dataset], list[str]]:
+def load_datasets(
+    sources: tuple[Source, ...], suite: Suite
+) -> tuple[list[Dataset], dict[str, str]]:
     """The datasets, under distinct names, and why any member of a folder could not be read."""
     datasets: list[Dataset] = []
-    unreadable: list[str] = []
+    unreadable: dict[str, str] = {}
     for source in sources:
         if isinstance(source.origin, Component):
             datasets.append(_generate(source.origin, str(source.name)))
@@ -34,7 +36,7 @@ def load_datasets(sources: tuple[Source, ...], suite: Suite) -> tuple[list[Datas
         else:
             datasets.append(_read(source.origin, source, source.name))
     if not datasets:
-        causes = unreadable[0] if unreadable else "Check the folder and the `suite` filters."
+        causes = next(iter(unreadable.values()), "Check the folder and the `suite` filters.")
         raise UserError(f"There is no dataset to sweep. {causes}")
     return _distinct(datasets), unreadable
 
@@ -45,7 +47,7 @@ def _read(table: Any, source: Source, name: str | None) -> Dataset:
 
 
 def _read_folder(
-    folder: Path, source: Source, suite: Suite, unreadable: list[str]
+    folder: Path, source: Source, suite: Suite, unreadable: dict[str, str]
 ) -> list[Dataset]:
     datasets = []
     for name, file in list_folder(folder):
@@ -54,7 +56,7 @@ def _read_folder(
         try:
             dataset = _read(file, source, name)
         except UserError as error:
-            unreadable.append(str(error))
+            unreadable[name] = str(error)
             continue
         rows, features = dataset.X.shape
         fits = (suite.min_rows or 0) <= rows <= (suite.max_rows or rows)

@@ -76,6 +76,7 @@ class Summary:
     """Each planned run's key, track and trial number."""
     verdicts: Mapping[str, Verdict]
     unreadable: Sequence[str]
+    """The names of the files left out. The reasons may quote cells, and are not stored."""
     trials: int | None = None
     budget: int | None = None
     time_budget: float | None = None

@@ -189,10 +189,11 @@ def test_text_is_read_in_its_encoding(read, word, encoding):
     assert read(f"{word},b\n1.5,2\n2.5,3\n".encode(encoding)).features == (word, "b")
 
 
-def test_utf8_may_begin_late_and_any_encoding_may_be_named(read):
+def test_an_encoding_may_show_late_or_be_named(read):
     rows = "a,town\n" + "1.5,xy\n" * 160_000 + "2.5,Łódź\n"
     for dataset in (read(rows), read(rows.encode("cp1250"), encoding="cp1250")):
         assert dataset.original()["town"].iloc[-1] == "Łódź"
+    assert read(rows.replace("Łódź", "Köln").encode("cp1252")).original()["town"].iloc[-1] == "Köln"
 
 
 @pytest.mark.parametrize("row", [0, 11, 29])
@@ -477,7 +478,6 @@ def test_missing_values_get_the_median_and_are_counted(read, word):
         ("<?xml version='1.0'?><a/>", "not a table"),
         ('// rows\n{"a": 1, "b": 2}\n{"a": 2, "b": 3}\n', "JSON records"),
         ('{"a": 1}\n{"a": 2', "JSON records"),
-        (b"a,b\n" + b"1.5,xy\n" * 160_000 + b"2.5,K\xf6ln\n", "--encoding"),
         (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "a.csv, b.csv"),
         (saved(lambda file: np.savez(file, a=X, b=X)), "--sheet"),
         (np.random.default_rng(0).bytes(3000), "binary file"),

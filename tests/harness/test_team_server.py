@@ -1,5 +1,6 @@
 """A real `mlflow server` with logins: what it gets to store, and what a second user can do."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -100,6 +101,11 @@ def plant():
 def test_no_row_and_no_person_reaches_the_server(team, project, cli):
     markers = plant()
     add_algorithm(project, "medoids", MEDOIDS, "fails: [false, true]\n_assign_: centres")
+    Path("ward").mkdir()
+    shutil.copy("people.csv", "ward")
+    Path("ward/broken.csv").write_text("a,b\n" + "1.5,2\n2.5,3\n" * 9 + "Zebulon,4\n")
+    folder = "run", "ward", "algorithm=kmeans", "k=3", "--tracking-uri", team.uri("first")
+    assert "Zebulon" in cli(*folder).err
     sweep = ["run", "people.csv", "algorithm=kmeans,kmedian,fcm,mean_shift,medoids", "trials=3"]
     sweep += ["scaler=none,standard", "k=2,4", "max_share=1", "--workers", 1]
     remote = "--tracking-uri", team.uri("first")

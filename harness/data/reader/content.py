@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 from charset_normalizer import from_bytes
 
 from clusterboard.harness.config.reading import STDIN
@@ -66,9 +67,8 @@ def open_zip(data: Content) -> zipfile.ZipFile:
 def as_utf8(data: Content, encoding: str | None) -> tuple[Content, str]:
     """The text in UTF-8, which its parser validates, and the encoding that it had."""
     if encoding is None:
-        # The head ends between two characters, in any of the encodings.
-        head = data[: next((at for at in range(2**20, len(data), 4) if data[at] < 48), None)]
-        fits = from_bytes(head, threshold=3, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+        sample = _telling_part(data)
+        fits = from_bytes(sample, threshold=3, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
         if not fits:
             raise UserError(
                 "This is a binary file, not a table. Save it as CSV, or give --encoding."
@@ -77,6 +77,16 @@ def as_utf8(data: Content, encoding: str | None) -> tuple[Content, str]:
         encoding = min(fits, key=lambda fit: fit.encoding != "utf_8").encoding
     encoding = codecs.lookup(encoding).name
     return data if encoding == "utf-8" else str(data, encoding).encode(), encoding
+
+
+def _telling_part(data: Content) -> bytes:
+    """A megabyte from where ASCII first ends. It is cut between characters, in any encoding."""
+    values, size = np.frombuffer(data, np.uint8), 2**20
+    starts = range(0, len(data), size)
+    start = next((at for at in starts if values[at : at + size].max() > 127), 0)
+    return data[
+        start : next((at for at in range(start + size, len(data), 4) if data[at] < 48), None)
+    ]
 
 
 def _drained(stream: Any) -> bytes:
