@@ -49,7 +49,7 @@ def distance_in_words(dataset: Dataset) -> str:
         "precomputed": f"as given, by {counted(width, 'principal coordinate')}",
     }[dataset.distance]
     if (kept := reading.get("distance_kept")) is not None:
-        words += f" that keep {percent(round(kept, 6))} of the matrix"
+        words += f", keeping {percent(round(kept, 6))} of the matrix"
     reason = reading.get("distance_reason") if dataset.distance != "mixed" else None
     return f"{dataset.distance}, {words}" + (f" ({reason})" if reason else "")
 

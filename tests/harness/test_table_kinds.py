@@ -111,6 +111,16 @@ def test_a_row_of_unanswered_questions_stays_and_answers_ignore_case(saved):
     dataset = read(saved(table))
     assert dataset.kept.all()
     assert [len(variable.levels) for variable in dataset.variables] == [3, 4]
+    blank = saved(table.replace("?", ""))
+    assert like(blank, dataset).kept.tolist() == read(blank).kept.tolist() == [1, 1, 1, 0] * 3
+
+
+def test_categories_without_a_header_keep_their_first_row(saved):
+    table = pd.DataFrame(np.where(POINTS > 0, "y", "n")).add_prefix("q")
+    named, bare = read(saved(table)), read(saved(table, header=False))
+    assert_array_equal(bare.X, named.X)
+    assert_array_equal(like(saved(table[:1], header=False), bare).X, bare.X[:1])
+    assert read(saved(table, header=False), header=True).X.shape == (N - 1, 3)
 
 
 def test_new_levels_lie_equally_far_from_all_known_ones(saved):
@@ -142,6 +152,12 @@ def test_vectors_as_numpy_prints_them_are_read_and_other_brackets_stay_text(save
     assert_allclose(printed.X, read(wide[1:], distance="cosine").X, atol=1e-6)
     other = read(saved(pd.DataFrame({"x": POINTS[:, 0], "v": ["[1, 2, 3]", "[a, b]"] * 20})))
     assert other.variables[1].levels == ("[1, 2, 3]", "[a, b]")
+
+
+def test_a_short_list_among_many_numbers_is_more_numbers():
+    dataset = read(pd.DataFrame(VECTORS).add_prefix("x").assign(rgb=list(POINTS)))
+    assert dataset.distance == "euclidean"
+    assert_array_equal(dataset.X, np.c_[VECTORS, POINTS])
 
 
 def test_rows_of_unit_length_are_vectors_and_others_only_on_request():
@@ -211,10 +227,26 @@ def test_a_matrix_of_distances_is_reproduced(saved, form):
     dataset = read(source)
     assert (dataset.distance, dataset.X.shape) == ("precomputed", (N, 3))
     assert_allclose(pdist(dataset.X), pdist(POINTS))
-    assert "keep 100% of the matrix" in summary_lines(dataset)[1]
+    assert "keeping 100% of the matrix" in summary_lines(dataset)[1]
     if form in ("frame", "named", "header"):
         assert dataset.ids.tolist() == NAMES
     assert_array_equal(like(source, dataset).X, dataset.X)
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_a_matrix_of_whole_numbers_under_numbers_keeps_its_names_and_its_copies(saved, index):
+    whole = squareform(pdist(np.repeat(100 * POINTS[:20], 2, axis=0))).round().astype(int)
+    file = saved(pd.DataFrame(whole, range(7, N + 7), range(7, N + 7)), index=index)
+    dataset = read(file)
+    assert dataset.ids.tolist() == [str(name) for name in range(7, N + 7)]
+    assert_allclose(pdist(dataset.X), squareform(whole), atol=1.5)
+    assert_array_equal(dataset.X[::2], dataset.X[1::2])
+    assert_array_equal(like(file, dataset).X, dataset.X)
+
+
+def test_a_triangle_may_lack_its_diagonal_if_it_is_declared():
+    triangle = MATRIX.where(np.tri(N, k=-1, dtype=bool))
+    assert_allclose(pdist(read(triangle, distance="precomputed").X), pdist(POINTS))
 
 
 def test_new_rows_of_distances_are_placed_among_the_old():

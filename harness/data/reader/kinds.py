@@ -34,7 +34,9 @@ def choose_kind(fields: list[Field], selection: Selection, distance: str | None)
     lists = [field for field in fields if field.reason == "lists of numbers"]
     if lists and not selection.only and distance not in ("haversine", "mixed"):
         longest = max(lists, key=lambda field: field.lengths[0])
-        if longest.lengths[0] >= _LEAST_ELEMENTS and not selection.everything:
+        # A list that is shorter than the rest of the row is only some more of its numbers.
+        least = max(_LEAST_ELEMENTS, len(_features(fields)))
+        if longest.lengths[0] >= least and not selection.everything:
             _narrow(fields, [], "beside vectors")
         longest.give("feature", "vectors")
     categories = [field for field in fields if field.reason in _TEXT and field.categorical]
@@ -49,6 +51,8 @@ def choose_kind(fields: list[Field], selection: Selection, distance: str | None)
     if distance == "cosine":
         if words := [repr(f.name) for f in features if not (f.numeric or f.lists)]:
             raise UserError(f"--distance cosine needs numbers. Leave out {listing(words)}.")
+        if len(features) == 1 and not features[0].lists:
+            raise UserError("--distance cosine needs two columns or more, or one of lists.")
         return Kind(distance, "asked for", features)
     if distance is None:
         if len(features) == 1 and max(features[0].lengths, default=0) >= _LEAST_ELEMENTS:

@@ -36,16 +36,19 @@ def find_matrix(fields: list[Field], asked: bool) -> Matrix | None:
     starts = range(len(numeric) - rows + 1) if len(numeric) <= rows + 3 else ()
     for own in (numeric[start : start + rows] for start in starts):
         diagonal = [field.numbers.values[at] for at, field in enumerate(own) if field.numbers]
+        if asked:  # A triangle is often printed without it.
+            diagonal = np.nan_to_num(diagonal).tolist()
         if (asked or rows >= 4) and np.abs(diagonal).max() <= _SLACK * max(f.span for f in own):
             distances = np.column_stack(
                 [checked(f.table, f.position, f.numbers) for f in own if f.numbers]
             )
+            np.fill_diagonal(distances, 0)
             if (fault := _fault(distances, asked)) is None:
                 return _matrix(own, numeric, distances)
             if asked:
                 raise UserError(f"--distance precomputed needs a matrix of distances, but {fault}.")
     if asked:
-        cause = "its diagonal is not 0, as that of similarities is not"
+        cause = "its diagonal is not 0; similarities must be made distances first"
         if not starts:
             cause = f"it has {rows:,} rows and {len(numeric):,} columns of numbers"
         raise UserError(f"--distance precomputed needs a square matrix of distances, but {cause}.")
@@ -83,7 +86,11 @@ def _matrix(own: list[Field], numeric: list[Field], distances: Floats) -> Matrix
     notes = ["The distances differ by direction; each pair's mean is used."] * _lopsided(distances)
     distances = (np.fmax(distances, distances.T) + np.fmin(distances, distances.T)) / 2
     anchors = pd.Series((distances**2).mean(axis=0), [field.name for field in own])
-    return Matrix(own, *principal_coordinates(distances), anchors, notes)
+    X, share = principal_coordinates(distances)
+    twins = (distances == 0).argmax(axis=1)
+    copies = (distances == distances[twins]).all(axis=1)
+    X[copies] = X[twins[copies]]  # Rounding would part them.
+    return Matrix(own, X, share, anchors, notes)
 
 
 def place_rows(distances: Floats, training: Dataset) -> tuple[Floats, Bools]:

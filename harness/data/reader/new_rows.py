@@ -10,7 +10,7 @@ from clusterboard.geometry.arrays import Floats
 from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.reader import preparation
-from clusterboard.harness.data.reader.cells import as_category, as_numbers, decimal_mark
+from clusterboard.harness.data.reader.cells import as_category, as_numbers, blank_rows, decimal_mark
 from clusterboard.harness.data.reader.formats import Source, load_table
 from clusterboard.harness.data.reader.gap_codes import codes_note, new_codes
 from clusterboard.harness.data.reader.lists import elements, with_lists
@@ -44,6 +44,8 @@ def read_like(source: Source, dataset: Dataset, options: ReadOptions) -> Dataset
             if dataset.measured and not (options.keep_codes or training.get("keep_codes", True)):
                 notes += _blank_codes(values, dataset)
             X, kept = preparation.coordinates(variables, values, dataset.distance, dataset.X)
+            if (blank := blank_rows(table) & kept).any():  # As in training, though gaps be levels.
+                X, kept = X[~blank[kept]], kept & ~blank
             found = details(variables, values, kept)
         else:
             columns = tuple(Variable(name, range(0)) for name in dataset.anchors.index)
@@ -132,6 +134,8 @@ def _load_like(source: Source, training: dict[str, Any], options: ReadOptions) -
         options = replace(options, header=True)
     # What was text in training must be loaded as text, even if it looks like a number here.
     categories = tuple(column["name"] for column in training["columns"] if "levels" in column)
+    if options.header is None and not training["header"] and len(categories) == len(names):
+        options = replace(options, header=False)
     table = load_table(source, replace(options, id=training.get("id"), features=categories))
     check_length(table, 1)
     return table

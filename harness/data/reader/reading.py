@@ -21,6 +21,7 @@ from clusterboard.harness.data.reader.cells import (
     without_blank_rows,
 )
 from clusterboard.harness.data.reader.field import Field
+from clusterboard.harness.data.reader.first_row import with_right_header
 from clusterboard.harness.data.reader.formats import Source, load_table, stem
 from clusterboard.harness.data.reader.gap_codes import blank_codes
 from clusterboard.harness.data.reader.kinds import Kind, choose_kind, describes_by_number
@@ -50,7 +51,10 @@ def read_dataset(
     with naming(source):
         if labellings and options.header is None:
             options = replace(options, header=False, decimal=".")
-        table, blank = without_blank_rows(load_table(source, options))
+        table = load_table(source, options)
+        if options.header is None and not format_1:
+            table = with_right_header(table)
+        table, blank = without_blank_rows(table)
         check_length(table, 2)
         table = table if format_1 else with_lists(table)
         if labellings and not options.features:

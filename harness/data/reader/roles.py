@@ -95,7 +95,7 @@ def _find_label(fields: list[Field], declared: int | None) -> None:
             field.give("label", "named as a label")
             taken = True
     if not taken and declared is not None and not fields[declared].role:
-        fields[declared].give("label", "the last nominal attribute")
+        fields[declared].give("label", "declared as the class")
     elif not taken and fields[0].table.header is None:
         texts = [f for f in _open(fields) if not (f.numeric or f.lists or f.dates)]
         if len(texts) == 1 and texts[0].numbers is None and not texts[0].unique:
