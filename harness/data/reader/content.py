@@ -74,7 +74,8 @@ def as_utf8(data: Content, encoding: str | None) -> tuple[Content, str]:
                 "This is a binary file, not a table. Save it as CSV, or give --encoding."
             )
         # The library ranks by how much a text is like prose, which a table is not.
-        encoding = min(fits, key=lambda fit: fit.encoding != "utf_8").encoding
+        best = min(fits, key=lambda f: (f.encoding != "utf_8", f.chaos, f.encoding != "cp1252"))
+        encoding = best.encoding
     encoding = codecs.lookup(encoding).name
     return data if encoding == "utf-8" else str(data, encoding).encode(), encoding
 
