@@ -2,11 +2,13 @@
 
 import os
 import re
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
+from clusterboard.harness.config.hashing import digest
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.secrets import without_credentials
 
@@ -36,6 +38,13 @@ class Location:
     def sql(self) -> bool:
         """Whether we talk to the database itself, and not to a server."""
         return self.uri.startswith(("sqlite", "postgresql", "mysql", "mssql"))
+
+    def lock_file(self, *names: str) -> Path:
+        """Where this machine's processes agree on who uses the store for something."""
+        if self.database:
+            return self.database.parent / "locks" / digest(self.database.name, *names)
+        owner = digest(str(self), *names, str(Path.home()))
+        return Path(tempfile.gettempdir()) / f"clusterboard-{owner}.lock"
 
     @property
     def artifacts(self) -> Path:

@@ -1,13 +1,10 @@
 """The two ways into an experiment: to sweep, and to read."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from clusterboard.harness.config.hashing import digest
 from clusterboard.harness.config.settings import Component, Settings
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError
@@ -74,14 +71,9 @@ def reading(uri: str | None, name: str | None, run_id: str | None = None) -> Ite
 @contextmanager
 def sole_writer(store: Store, name: str) -> Iterator[None]:
     """Wait for this machine's other sweep of that name. A lock ends with its process."""
-    if database := store.location.database:
-        if store.exists:  # A store that is refused gets no lock file.
-            store.patiently(lambda: store.client)
-        file = database.parent / "locks" / digest(database.name, name)
-    else:
-        owner = digest(str(store.location), name, str(Path.home()))
-        file = Path(tempfile.gettempdir()) / f"clusterboard-{owner}.lock"
-    lock = FileLock(file)
+    if store.location.database and store.exists:  # A store that is refused gets no lock file.
+        store.patiently(lambda: store.client)
+    lock = FileLock(store.location.lock_file(name))
 
     def acquired() -> bool:
         with suppress(Timeout):

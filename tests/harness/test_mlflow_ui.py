@@ -224,8 +224,8 @@ def test_a_second_ui_uses_the_server_and_follows_a_deleted_winner(page, ui, swep
     assert now["run_id"].iloc[0] != board["run_id"].iloc[0]
     assert_rows(page, now["run_id"])
     client.restore_run(board["run_id"].iloc[0])
-    with Started([*command, "nine"], ui.folder) as third:
-        third.finish()
+    with Started([*CLUSTERBOARD, "ui", "nine", "--no-browser"], ui.folder) as third:
+        assert links(third.finish())["Leaderboard"].startswith(ui.address)
     with Started(command, swept) as another_store:
         assert "is in use" in another_store.finish(2)
 

@@ -1,6 +1,7 @@
 """The tags, files, views and descriptions through which MLflow shows a ranking."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from mlflow import MlflowClient
@@ -8,7 +9,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.protos.databricks_pb2 import ENDPOINT_NOT_FOUND
 
 from clusterboard.harness.leaderboard.standings import rank
-from clusterboard.harness.tracking import marks
+from clusterboard.harness.tracking import marks, server
 from clusterboard.harness.tracking.description import NOTE, describe
 from clusterboard.harness.tracking.opening import reading
 from clusterboard.harness.tracking.publishing import show_ranking
@@ -137,6 +138,18 @@ def test_a_description_keeps_names_as_text_and_within_a_servers_limit(swept):
     assert "more in the menu of views" in text
     assert "<b>" not in text
     assert "](javascript" not in text
+
+
+def test_no_port_is_asked_but_that_of_a_live_server(swept, monkeypatch):
+    asked = []
+    monkeypatch.setattr(server, "_get", lambda port, path: asked.append(port))
+    with reading(None, None) as experiment:
+        look = partial(server.running_server, experiment.store.location, experiment.info, None)
+        look()
+        with server._announced(experiment.store.location, 40123):
+            look()
+        look()
+    assert asked == [40123]
 
 
 def test_merits_sort_as_text():
