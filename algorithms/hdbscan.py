@@ -91,7 +91,7 @@ class HDBSCAN(Clusterer):
     def _choose(self, tree: _Condensed, count: int) -> Bools:
         """Mark clusters. Of those that hold a row, the highest is the row's."""
         if self.cluster_selection_method == "leaf":
-            chosen = np.bincount(tree.parent[1:count], minlength=count) == 0
+            chosen: Bools = np.bincount(tree.parent[1:count], minlength=count) == 0
             chosen[0] = False
         else:
             chosen = np.zeros(count, dtype=np.bool_)

@@ -54,7 +54,7 @@ class Monomials:
 
     @cached_property
     def _mean_square(self) -> Floats:
-        return self._rows.T @ self._rows / self.n
+        return np.asarray(self._rows.T @ self._rows / self.n)
 
     def _of(self, block: slice) -> Floats:
         if block.start in self._kept:

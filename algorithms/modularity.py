@@ -57,7 +57,7 @@ def communities(graph: Graph, resolution: float, seed: int) -> Ints:
 def _improve(graph: Graph, price: float, labels: Ints, rng: np.random.Generator) -> int:
     """Move vertices, renumber `labels` by connected community, and count those."""
     n = len(labels)
-    volumes = np.bincount(labels, graph.degrees, n)
+    volumes = np.bincount(labels, graph.degrees, n).astype(np.float64)
     waiting, touched = np.ones((2, n + 1), dtype=np.int64)
     _move(graph, price, labels, volumes, rng.permutation(n), waiting, np.zeros(n), touched)
     parents = np.arange(n)
@@ -119,7 +119,8 @@ def _connect(graph: Graph, labels: Ints, parents: Ints) -> None:
 
 
 def _contracted(graph: Graph, labels: Ints, count: int) -> Graph:
-    starts, degrees = np.zeros(count + 1, dtype=np.int64), np.bincount(labels, graph.degrees)
+    starts = np.zeros(count + 1, dtype=np.int64)
+    degrees = np.bincount(labels, graph.degrees).astype(np.float64)
     coarse = Graph(starts, np.empty_like(graph.ends), np.empty_like(graph.weights), degrees)
     _contract(graph, labels, np.argsort(labels, kind="stable"), np.full(count, -1), coarse)
     return coarse._replace(ends=coarse.ends[: starts[-1]], weights=coarse.weights[: starts[-1]])

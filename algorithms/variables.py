@@ -57,7 +57,7 @@ def find_variables(X: Floats) -> Variables:
     lows, highs = low[indicators], high[indicators]
     is_set = X[:, indicators] == highs
     starts = _category_starts(is_set.T.copy(), np.cumsum(~two_valued)[two_valued])
-    gapped = ~np.logical_or.reduceat(is_set, starts, axis=1).all(axis=0)
+    gapped = ~np.asarray(np.logical_or.reduceat(is_set, starts, axis=1).all(axis=0))
     offsets = X[:, numbers] - low[numbers]
     means, deviations = low[numbers] + offsets.mean(axis=0), offsets.std(axis=0)
     return Variables(indicators, lows, highs, starts, gapped, numbers, means, deviations)

@@ -38,7 +38,7 @@ def principal_axes(centred: Floats, count: int | None = None) -> tuple[Floats, F
     are decomposed and not their products, so columns in small units keep their digits.
     """
     side = min(centred.shape)
-    if count is None or side <= _NARROW or _has_unlike_units(centred):
+    if count is None or centred.shape[1] <= _NARROW or _has_unlike_units(centred):
         square = np.linalg.qr(centred, mode="r") if len(centred) > centred.shape[1] else centred
         _, singular, axes = np.linalg.svd(square, full_matrices=False)
         axes, squares = axes[:count], singular[:count] ** 2
