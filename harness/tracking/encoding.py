@@ -22,10 +22,22 @@ _PLACE = ("dataset", "scaler", "algorithm", "seed")
 
 
 def run_name(spec: RunSpec) -> str:
-    """Such as `kmeans/standard k=3 n_init=10 | wine`. Charts show the first 20 letters or so."""
-    settings = parameter_text(spec.params)
+    """Such as `mean_shift bs=1.5 (standard) pca=5 | wine`.
+
+    Charts show about 22 letters. So the first parameter, by its initials if its name is long, and
+    the scaler come before the rest.
+    """
+    names = sorted(spec.params)
+    first = {_initials(name): spec.params[name] for name in names[:1]}
+    rest = {name: spec.params[name] for name in names[1:]}
+    how = [parameter_text(first)[:40], f"({spec.scaler})", parameter_text(rest)[:80]]
     seed = f" | seed {spec.seed}" if spec.seed else ""
-    return f"{spec.algorithm}/{spec.scaler} {settings[:100]} | {spec.dataset}{seed}"[:250]
+    return f"{spec.algorithm} {' '.join(filter(None, how))} | {spec.dataset}{seed}"[:250]
+
+
+def _initials(name: str) -> str:
+    words = name.split("_")
+    return "".join(word[:1] for word in words) if len(words) > 1 and len(name) > 8 else name
 
 
 def param_key(name: str) -> str:

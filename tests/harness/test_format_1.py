@@ -16,6 +16,9 @@ from pandas.testing import assert_frame_equal
 from PIL import Image
 
 from clusterboard.harness import load
+from clusterboard.harness.tracking.opening import reading
+from clusterboard.harness.tracking.publishing import show_ranking
+from clusterboard.harness.tracking.summaries import load_standings
 
 EXPECTED = Path("expected")
 ORDERING = ["rank", "pool_score", "tied_with"]
@@ -128,6 +131,16 @@ def test_report(cli, name):
     assert (found / "config.yaml").read_bytes() == (expected / "config.yaml").read_bytes()
     page = (found / "report.html").read_text(encoding="utf-8")
     assert all(algorithm in page for algorithm in board["algorithm"])
+
+
+@each_experiment
+def test_the_ranking_can_be_shown_in_mlflow(name):
+    before = load(name).leaderboard
+    with reading(None, name) as experiment:
+        show_ranking(experiment, load_standings(experiment))
+        winners = [run.info.run_id for run in experiment.search("tags.winner = 'true'")]
+    assert winners == [before["run_id"][0]]
+    assert_frame_equal(load(name).leaderboard, before)
 
 
 def test_compare(printed):

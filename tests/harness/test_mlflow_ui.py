@@ -191,7 +191,7 @@ def test_both_plots_begin_with_the_winners(page, ui):
     for title in ("clusters", "silhouettes"):
         grid = card(page, re.compile(f"^{title}"))
         until(lambda: grid.locator("img").evaluate_all(LOADED) == len(board), 60)  # noqa: B023
-        shown = re.findall(r"^(\w+)/(\w+) ", grid.inner_text(), re.MULTILINE)
+        shown = re.findall(r"^(\w+) \S+ \((\w+)\)", grid.inner_text(), re.MULTILINE)
         assert shown == list(zip(board["algorithm"], board["scaler"], strict=True))
 
 

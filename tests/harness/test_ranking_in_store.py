@@ -9,8 +9,10 @@ from mlflow.exceptions import MlflowException
 from mlflow.protos.databricks_pb2 import ENDPOINT_NOT_FOUND
 
 from clusterboard.harness.leaderboard.standings import rank
+from clusterboard.harness.records import RunSpec
 from clusterboard.harness.tracking import marks, server
 from clusterboard.harness.tracking.description import NOTE, describe
+from clusterboard.harness.tracking.encoding import run_name
 from clusterboard.harness.tracking.opening import reading
 from clusterboard.harness.tracking.publishing import show_ranking
 from clusterboard.harness.tracking.summaries import load_standings, summary_run
@@ -150,6 +152,15 @@ def test_no_port_is_asked_but_that_of_a_live_server(swept, monkeypatch):
             look()
         look()
     assert asked == [40123]
+
+
+def test_run_names_differ_within_what_a_chart_shows():
+    names = {
+        run_name(RunSpec("", "wine", "", scaler, "mean_shift", 0, params, ""))[:22]
+        for scaler in ("standard", "none")
+        for params in ({"bandwidth_scale": scale, "pca": 5} for scale in (3.558, 3.571))
+    }
+    assert len(names) == 4
 
 
 def test_merits_sort_as_text():
