@@ -28,6 +28,8 @@ from clusterboard.harness.output.wording import counted, percent
 _COMPONENTS, _KEYED_CLASSES = 30, 20
 _SCATTER_ROWS, _THUMBNAIL_ROWS = 1000, 300
 _FITTED_ROWS = 5000
+_SCALED_COLUMNS = 500
+"""Beyond this, a decomposition for each scaler would take longer than the runs."""
 _PLACES = 200
 
 
@@ -93,7 +95,7 @@ def component_views(dataset: Dataset, space: Space) -> Drawing | None:
 
 def scaler_effects(dataset: Dataset, space: Space) -> Drawing | None:
     """The PCA view under each built-in scaler, and the feature that weighs most in it."""
-    if len(dataset.features) < 2:
+    if not 2 <= len(dataset.features) <= _SCALED_COLUMNS:
         return None
     groups = class_groups(dataset, space, _THUMBNAIL_ROWS, most=NAMED_CLUSTERS)
     scalers = [name for name, scaler in built_in_scalers().items() if not scaler.params]
