@@ -12,6 +12,8 @@ from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.scaling import Scaling, built_in_scalers, scoring_scaler
 
 _RADII = ("eps", "cluster_selection_epsilon")
+_LARGE_BYTES = 32_000_000
+"""A larger table is held under the scoring scaler and one other at a time."""
 
 
 class Workbench:
@@ -51,5 +53,8 @@ class Workbench:
 
     def _scaling(self, scaler: Component) -> Scaling:
         if scaler.name not in self._scalings:
+            scoring = scoring_scaler(self.dataset, self.scoring.scaler.name)
+            if self.dataset.X.nbytes > _LARGE_BYTES and scaler.name != scoring:
+                self._scalings = {n: kept for n, kept in self._scalings.items() if n == scoring}
             self._scalings[scaler.name] = Scaling(self.dataset, scaler)
         return self._scalings[scaler.name]

@@ -1,6 +1,7 @@
 """Tables that are too wide or too long for an algorithm, and the rule for new rows."""
 
 import tracemalloc
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from clusterboard.geometry.sampling import sample
 from clusterboard.harness import run
 from clusterboard.harness.config.resolve import Request, resolve
 from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.scaling import built_in_scalers
 from clusterboard.harness.fit.fitting import fit_run
 from clusterboard.harness.fit.workbench import Workbench
 from clusterboard.harness.prediction import Predictor
@@ -91,3 +93,10 @@ def test_a_sweep_says_that_it_used_components_and_predicts_with_them(cli):
     (table + 0.01).to_csv("new.csv", index=False)
     assert cli("predict", "new.csv", "--run", mixture["run_id"], "-o", "out.csv").code == 0
     assert_array_equal(canonical(pd.read_csv("out.csv")["cluster"]), canonical(groups))
+
+
+def test_a_large_table_is_held_under_two_scalers_at_most():
+    bench = setting(np.arange(4.2e6).reshape(-1, 2))[0]
+    scalers = [built_in_scalers()[name] for name in ("none", "standard", "minmax")]
+    spaces = [weakref.ref(bench.space(scaler)) for scaler in scalers]
+    assert [space() is not None for space in spaces] == [False, True, True]
