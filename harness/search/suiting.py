@@ -20,7 +20,10 @@ _ALIKE = 1.05
 def pairings(
     settings: Settings, algorithms: list[Algorithm], dataset: Dataset
 ) -> list[tuple[Algorithm, Component]]:
-    """Each algorithm that runs on the dataset, with each scaler that it runs under."""
+    """Each algorithm that runs on the dataset, with each scaler that it runs under.
+
+    A budget asks for an equal contest, so then `auto` saves no runs at one algorithm's expense.
+    """
     pool = POOLS[dataset.distance]
     first = next(iter(pool))
     useless, repeats = _idle(dataset) if settings.optional & pool.keys() else (set(), {})
@@ -34,6 +37,8 @@ def pairings(
         # The user's parameters may be in the table's own units, so then a repeat runs too.
         if named or adjusted:
             return True
+        if settings.budget:
+            return algorithm in pool[first]
         return algorithm in pool[scaler] and algorithm not in pool.get(repeats.get(scaler, ""), ())
 
     def scalers_for(algorithm: Algorithm) -> Sequence[Component]:
@@ -44,7 +49,7 @@ def pairings(
             return named or own
         return [scaler for scaler in settings.scalers if suits(algorithm.name, scaler.name)]
 
-    untouched = settings.optional - settings.adjusted
+    untouched = frozenset() if settings.budget else settings.optional - settings.adjusted
     futile = untouched & {"dbscan"} if dataset.X.shape[1] > DBSCAN_COLUMNS else set()
     return [
         (_narrowed(algorithm) if algorithm.name in untouched else algorithm, scaler)

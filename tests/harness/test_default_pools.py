@@ -46,6 +46,14 @@ def test_algorithms_follow_the_kind():
     assert ("dbscan", "none") in plan(PLACES) - plan(NORMAL, distance="cosine")
 
 
+def test_a_budget_treats_every_algorithm_alike():
+    wide = np.hstack([NORMAL, AMOUNTS])
+    pairs = plan(wide, "budget=5")
+    algorithms = {name for name, _ in plan(wide)} | {"dbscan"}
+    assert pairs == {(name, scaler) for name in algorithms for scaler in scalers(wide)}
+    assert plan(wide, "budget=5", "algorithm=kmeans") == {p for p in pairs if p[0] == "kmeans"}
+
+
 def test_what_the_user_names_or_adjusts_runs():
     assert plan(PLACES, "algorithm=fcm", "scaler=log") == {("fcm", "log")}
     assert plan(PLACES, "algorithm=fcm") == {("fcm", "none")}
@@ -63,6 +71,7 @@ def test_only_our_own_choice_is_narrowed(project):
 
     assert linkages() == {("ward", "average")}
     assert linkages("algorithm=agglomerative") == {("ward", "average", "complete", "single")}
+    assert linkages("budget=50") == linkages("algorithm=agglomerative")
     assert linkages("agglomerative.linkage=single") == {("single",)}
     Path("conf/algorithm").mkdir(parents=True)
     Path("conf/algorithm/agglomerative.yaml").write_text(
