@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import asdict
 
 from clusterboard.harness.cli.arguments import reading_options
-from clusterboard.harness.config.resolve import Request, filled_in, resolve
+from clusterboard.harness.config.resolve import Request, resolve
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.terminal import note, say
 from clusterboard.harness.workers import open_executor
@@ -18,7 +18,7 @@ def execute(args: argparse.Namespace) -> int:
         raise UserError("--resolve goes with --cfg job.")
     settings = resolve(_request(args))
     if args.cfg:
-        say((filled_in(settings.config) if args.resolve else settings.config).rstrip())
+        say((settings.config if args.resolve else settings.written).rstrip())
         return 0
     with closing(open_executor(settings)) as executor:
         # The workers are starting up meanwhile.

@@ -14,6 +14,7 @@ from omegaconf import OmegaConf
 
 from clusterboard.harness.config.documents import Tree, document
 from clusterboard.harness.config.edits import Edit, apply
+from clusterboard.harness.config.grammar import is_sweep
 from clusterboard.harness.config.groups import BUILT_IN, CHOSEN, DEFINING, Files
 from clusterboard.harness.config.interpolation import Filler, refers
 from clusterboard.harness.config.sweep_keys import chosen_options, names_in, sweep_keys, unknown_key
@@ -88,6 +89,12 @@ class Composed:
             edits = self._edits_of(name, "k") if group == "algorithm" else self._edits_of(name)
             if any(edit.key == name for edit in edits):
                 raise UserError(f"Write {name}.KEY=VALUE, or ~{group}={name} to leave it out.")
+            swept = [edit.key for edit in edits if edit.sweep or is_sweep(edit.value)]
+            if swept and group in ("scaler", "metric"):
+                raise UserError(
+                    f"{swept[0]}: a {group}'s parameters do not sweep. Write a list as [a,b], and "
+                    f"each variant as a file in conf/{group}/ with `defaults: [{name}]`."
+                )
             declared = self._declared[name] = document(files.get(name), group, self._folder)
             self.sections[name], self.groups[name] = _changed(name, declared, edits), group
 

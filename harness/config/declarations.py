@@ -89,6 +89,12 @@ def algorithm(section: Section, scalers: tuple[Component, ...]) -> Algorithm:
     k_name = str(values.get("_k_", "n_clusters"))
     if shown := sorted(private.keys() & {"k", k_name, "pca"}):
         raise UserError(f"{name}.{shown[0]} is logged, so it cannot come from the environment.")
+    for key, value in private.items():
+        if swept := sorted(_with_inner_sweeps(key, value).keys() - {key}):
+            raise UserError(
+                f"{name}.{swept[0]} cannot sweep: {key} holds a value from the environment, so "
+                "none of it is logged. Make one of the two a parameter of its own."
+            )
     axes: dict[str, Axis] = {}
     for key, value in public.items():
         for inner, item in _with_inner_sweeps("k" if key == k_name else key, value).items():

@@ -53,6 +53,12 @@ def document(file: Path | None, group: str, folder: Path, overrides: Sequence[st
     return dict(composed)
 
 
+def choices(file: Path) -> Tree:
+    """The option that a config's own `defaults` list takes from each group that it names."""
+    entries = [entry for entry in _load(file, "").get("defaults", []) if isinstance(entry, dict)]
+    return {key.split()[-1].lstrip("/"): entry[key] for entry in entries for key in entry}
+
+
 def default_settings() -> Tree:
     """Every setting of a sweep, with its default."""
     return _load(BUILT_IN / "config.yaml", "")
@@ -67,7 +73,7 @@ def _load(file: Path, group: str) -> Tree:
         raise UserError(f"{file} must hold `key: value` lines.")
     content = {str(key): value for key, value in loaded.items() if key != "_about_"}
     if "hydra" in content:
-        raise refusal(f"hydra.{next(iter(content['hydra'] or ['']))}")
+        raise refusal("hydra", content["hydra"])
     return content if group in GROUPS and group != "experiment" else _as_preset(content)
 
 

@@ -44,7 +44,7 @@ def spread(edit: Edit) -> Iterator[Edit]:
     """An edit for each key of a mapping. One that stands for an option declares it."""
     key, value = edit.key, edit.value
     if key.replace("/", ".").partition(".")[0] == "hydra":
-        raise refusal(f"hydra.{next(iter(value))}" if key == "hydra" and value else key)
+        raise refusal(key, value)
     if not isinstance(value, dict):
         yield edit
     elif key in CHOSEN:

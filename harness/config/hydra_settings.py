@@ -23,8 +23,10 @@ _SHORT = {"-i": "--info", "-p": "--package", "-r": "--run", "-sc": "--shell-comp
 FLAGS = (*(key for key in _INSTEAD if key.startswith("-")), *_SHORT)
 
 
-def refusal(key: str) -> UserError:
+def refusal(key: str, value: object = None) -> UserError:
     """For a key such as `hydra/launcher` or `hydra.run.dir`, or one of `FLAGS`."""
+    if isinstance(value, dict) and value:
+        key = f"{key}.{next(iter(value))}"
     topic = key.replace("/", ".").removeprefix("hydra.").partition(".")[0]
     instead = _INSTEAD.get(
         _SHORT.get(topic, topic), "Leave it out: Hydra only composes the config."

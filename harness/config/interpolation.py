@@ -8,13 +8,13 @@ from typing import Any
 
 from hydra.core.utils import setup_globals
 from omegaconf import Container, DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf.errors import GrammarParseError, OmegaConfBaseException
 
 from clusterboard.harness.config.documents import Tree
 from clusterboard.harness.errors import UserError
 
 _ENVIRONMENT = re.compile(r"(\$\{\s*)oc\.env(?=\s*:)")
-_REFERENCE = re.compile(r"(?<!\\)\$\{\s*(\.*)([\w.-]+)\s*\}")
+_REFERENCE = re.compile(r"(?<!\\)\$\{\s*(?:oc\.select:\s*)?(\.*)([\w.-]+)\s*(?:,[^{}]*)?\}")
 Place = tuple[Any, ...]
 
 
@@ -26,7 +26,17 @@ class Filler:
         if "${" in repr(tree):
             if not OmegaConf.has_resolver("now"):
                 setup_globals()
-            self._config, self._sealed = OmegaConf.create(tree), OmegaConf.create(_sealed(tree))
+            try:
+                self._config = OmegaConf.create(tree)
+            except GrammarParseError as error:
+                raise UserError(
+                    rf"{error.full_key} has a broken ${{. As text it is \${{."
+                ) from None
+            self._sealed = OmegaConf.create(_sealed(tree))
+
+    def written(self, key: str) -> Any:
+        """What stands at a key, with nothing filled in."""
+        return self._tree[key]
 
     def value(self, *place: Any) -> Any:
         """What stands at the keys `place`."""
@@ -80,7 +90,11 @@ class Filler:
 
         def referred(match: re.Match[str]) -> Any:
             start = place[: -len(match[1])] if match[1] else ()
-            return self.public(*start, *(int(k) if k.isdigit() else k for k in match[2].split(".")))
+            keys = (int(key) if key.isdigit() else key for key in match[2].split("."))
+            try:
+                return self.public(*start, *keys)
+            except (LookupError, TypeError):  # It is absent, or lies behind another reference.
+                return match[0]
 
         if whole := _REFERENCE.fullmatch(written):
             return referred(whole)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from clusterboard.harness.config.documents import Tree, default_settings, document
+from clusterboard.harness.config.documents import Tree, choices, default_settings, document
 from clusterboard.harness.config.edits import Edit, edits_of, spread
 from clusterboard.harness.config.grammar import parse_override
 from clusterboard.harness.config.groups import GROUPS, Files, options
@@ -41,21 +41,26 @@ def layers_of(request: Request, files: Files, folder: Path) -> tuple[list[list[E
         presets.append(Path(request.config))
     keywords = python_edits(request.settings, True) + edits_of(_arguments(request), True)
     overrides, for_hydra = _overrides(request, files, folder)
-    if {"trials", "budget"} <= {e.key for e in keywords + overrides if e.value is not None}:
-        raise UserError("budget takes the place of trials. Give one of them.")
-
-    def preset(file: Path | None, group: str, last: bool) -> list[Edit]:
-        return edits_of(document(file, group, folder, for_hydra * last), asked=False)
-
     given = [inline, keywords, overrides]
-    name = _experiment([edit for layer in given for edit in layer], files)
-    layers = [preset(file, "", file is presets[-1] and not name) for file in presets]
-    if name:
+    chosen = [edit for layer in given for edit in layer if edit.key == "experiment"]
+
+    layers = []
+    for file in presets:
+        # A choice from a group goes to the file that lists the group, or else to the last one.
+        listed, last = choices(file), file is presets[-1] and not chosen
+        own = [text for text in for_hydra if last or text.lstrip("+~").split("=")[0] in listed]
+        for_hydra = [text for text in for_hydra if text not in own]
+        own += ["~experiment"] if chosen and listed.get("experiment") else []
+        layers.append(edits_of(document(file, "", folder, own), asked=False))
+    if name := _experiment([edit for layer in layers + given for edit in layer], files):
         presets.append(files["experiment"][name])
-        layers += [[Edit("", "name", literal(name))], preset(presets[-1], "experiment", True)]
-    elif for_hydra and not presets:
-        layers.append(preset(None, "", True))
-    return layers + [[e for e in layer if e.key != "experiment"] for layer in given], presets
+        preset = document(presets[-1], "experiment", folder, for_hydra)
+        if "experiment" in preset:
+            raise UserError(f"{presets[-1]} builds on another with `defaults: [NAME, _self_]`.")
+        layers += [[Edit("", "name", literal(name))], edits_of(preset, asked=False)]
+    elif for_hydra:
+        layers.append(edits_of(document(None, "", folder, for_hydra), asked=False))
+    return [[e for e in layer if e.key != "experiment"] for layer in layers + given], presets
 
 
 def _named(name: str, folder: Path) -> Path:

@@ -1,12 +1,12 @@
 """From a command's arguments to checked settings."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import yaml
+from omegaconf import OmegaConf
 
 from clusterboard.harness.config import declarations
 from clusterboard.harness.config.compose import Composed
@@ -32,6 +32,7 @@ from clusterboard.harness.config.values import (
     choice,
     flag,
     share,
+    text,
     whole,
     whole_or_none,
 )
@@ -60,8 +61,16 @@ def resolve(request: Request) -> Settings:
     with filler.discreetly():
         settings = _settings(request, composed, tree, section)
     asked = frozenset(edit.key for layer in layers for edit in layer if edit.asked)
+    if settings.budget and "trials" in asked:
+        raise UserError(
+            f"budget={settings.budget} takes the place of trials. Give one of them, and "
+            "budget=null if a preset has set it."
+        )
     secrets = tuple(variables(composed.helpers | composed.sections).values())
-    return replace(settings, asked=asked, secrets=secrets)
+    config = written = _as_yaml(composed, filler.written)
+    if "${" in written:  # ${now:...} or the caller's own resolver would not give the same again.
+        config = _as_yaml(composed, filler.public)
+    return replace(settings, config=config, written=written, asked=asked, secrets=secrets)
 
 
 def _section(name: str, filler: Filler, folders: list[Path]) -> declarations.Section:
@@ -104,7 +113,7 @@ def _settings(
         seeds=_seeds(tree["seed"]),
         trials=whole("trials", tree["trials"], 1),
         sampler=choice("sampler", tree["sampler"], SAMPLERS),
-        objectives=tuple(as_list(tree["objective"])),
+        objectives=tuple(names_in(tree["objective"])),
         limits=_limits(tree),
         scoring=scoring,
         trust=flag("trust", tree["trust"]),
@@ -113,9 +122,8 @@ def _settings(
         retry=flag("retry", tree["retry"]),
         workers=whole_or_none("workers", tree["workers"]),
         store_table=flag("tracking.store_table", tree["tracking"]["store_table"]),
-        config=_saved(composed),
-        scheduler=tree["scheduler"] and str(tree["scheduler"]),
-        tracking_uri=request.tracking_uri or tree["tracking"]["uri"],
+        scheduler=text("scheduler", tree["scheduler"]),
+        tracking_uri=request.tracking_uri or text("tracking.uri", tree["tracking"]["uri"]),
         budget=whole_or_none("budget", tree["budget"]),
         time_budget=_seconds("time_budget", tree["time_budget"]),
         optional=composed.implied,
@@ -141,34 +149,25 @@ def _algorithm(name: str, section: dict[str, declarations.Section]) -> Algorithm
     )
 
 
-def _saved(composed: Composed) -> str:
-    kept = {key: value for key, value in composed.tree.items() if key not in _PLACES}
-    kept |= composed.sections | {f"~{key}": None for key in composed.deleted}
+def _as_yaml(composed: Composed, value: Callable[[str], Any]) -> str:
+    kept = {key: value(key) for key in composed.tree | composed.sections if key not in _PLACES}
+    kept |= {f"~{key}": None for key in composed.deleted}
     while needed := [n for n in composed.helpers if n not in kept and refers(repr(kept), n)]:
-        kept |= {name: composed.helpers[name] for name in needed}
-    return _as_yaml(kept)
-
-
-def filled_in(config: str) -> str:
-    """A saved config with its interpolations filled in, except from the environment."""
-    return _as_yaml(Filler(yaml.safe_load(config)).public())
-
-
-def _as_yaml(tree: Tree) -> str:
-    return str(yaml.safe_dump(tree, sort_keys=False, allow_unicode=True, default_flow_style=None))
+        kept |= {name: value(name) for name in needed}
+    return OmegaConf.to_yaml(kept)
 
 
 def _name(value: Any) -> str | None:
     if len(str(value).encode(errors="replace")) > _NAME_BYTES:
         raise UserError(f"The name is too long for a folder. Keep it within {_NAME_BYTES} bytes.")
-    return None if value is None else str(value)
+    return text("name", value)
 
 
 def _scoring(tree: Tree, section: dict[str, declarations.Section]) -> Scoring:
-    name, objectives = tree["scoring"]["scaler"], as_list(tree["objective"])
-    if not isinstance(name, str):
+    name, objectives = tree["scoring"]["scaler"], names_in(tree["objective"])
+    if names_in(name) != [name]:
         raise UserError("scoring.scaler must be one scaler: all runs are scored in one space.")
-    wanted = as_list(objectives + as_list(tree["scoring"]["metrics"]))
+    wanted = names_in([objectives, tree["scoring"]["metrics"]])
     scoring = Scoring(
         declarations.scaler(section[name]),
         flag("scoring.native", tree["scoring"]["native"]),

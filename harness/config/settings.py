@@ -156,7 +156,7 @@ class Suite:
 
 @dataclass(frozen=True)
 class Settings:
-    """Everything that a sweep needs. `config` is the YAML text that repeats it."""
+    """Everything that a sweep needs."""
 
     name: str | None
     sources: tuple[Source, ...]
@@ -176,9 +176,12 @@ class Settings:
     retry: bool
     workers: int | None
     store_table: bool
-    config: str
     scheduler: str | None = field(repr=False)
     tracking_uri: str | None = field(repr=False)
+    config: str = ""
+    """The YAML text that repeats the sweep: filled in, but for the environment's part."""
+    written: str = ""
+    """The same with every interpolation as it was written."""
     budget: int | None = None
     time_budget: float | None = None
     optional: frozenset[str] = frozenset()

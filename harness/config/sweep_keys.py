@@ -35,7 +35,8 @@ def sweep_keys(layers: Sequence[Sequence[Edit]]) -> tuple[Tree, list[Edit]]:
                 )
             elif head in tree:
                 raise unknown_key(edit.key, {})
-            if edit.key not in known or (edit.key == "k" and tree["k"] != "auto"):
+            # A saved config has `k: auto` only as the default.
+            if edit.key not in known or (edit.key == "k" and (edit.asked or tree["k"] != "auto")):
                 rest.append(edit)
     return tree, rest
 

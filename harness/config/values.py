@@ -35,6 +35,13 @@ def flag(key: str, value: Any) -> bool:
     return value
 
 
+def text(key: str, value: Any) -> str | None:
+    """One piece of text, or null. The error does not quote it, since an address may be secret."""
+    if isinstance(value, list):
+        raise UserError(f"{key} takes one value. If it holds a comma, write \"{key}='...'\".")
+    return None if value is None else str(value)
+
+
 def choice(key: str, value: Any, choices: tuple[str, ...]) -> str:
     """One of a few words."""
     if value not in choices:

@@ -53,13 +53,22 @@ def settings(*overrides, **request):
     found = resolve(Request(overrides=overrides, **request))
     Path("saved.yaml").write_text(found.config)
     again = resolve(Request(config="saved.yaml"))
-    for part in ("algorithms", "scalers", "sources", "k", "trials", "optional", "adjusted"):
+    for part in (
+        "algorithms",
+        "scalers",
+        "sources",
+        "k",
+        "seeds",
+        "trials",
+        "optional",
+        "adjusted",
+    ):
         assert getattr(again, part) == getattr(found, part)
     return found
 
 
 def tree(*overrides, **request):
-    return yaml.safe_load(settings(*overrides, **request).config)
+    return yaml.safe_load(settings(*overrides, **request).written)
 
 
 def names(parts):
@@ -150,6 +159,8 @@ def test_config_name_and_the_users_own_groups():
         ("algorithm:\n  n_init: 3", "under that name"),
         ("trials: ???", "needs a value"),
         ("unused: 3", "Unknown key 'unused'"),
+        ("hydra: 3", "hydra has no effect"),
+        ("experiment: benchmark", "builds on another with"),
     ],
 )
 def test_nothing_in_a_preset_is_ignored(text, words):
@@ -181,11 +192,48 @@ def test_nothing_in_a_preset_is_ignored(text, words):
         ("~algorithm=birch", "not among"),
         ("kmeans._partial_=true", "the object itself"),
         ("trials=5 budget=5", "one of them"),
+        ("scaler=quantile quantile.n_quantiles=10,20", "defaults: [quantile]"),
+        ("scaler=quantile quantile.n_quantiles=range(10,20)", "do not sweep"),
+        ("kmeans.init={key:${oc.env:PATH},size:'choice(1,2)'}", "init.size cannot sweep"),
+        ("scoring.scaler='none,robust'", "one scaler"),
+        ("name=a,b", "takes one value"),
+        ("name='a${'", "name has a broken ${"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused_with_the_way_to_do_it(cli, arguments, words):
     refused = cli("run", *arguments.split())
     assert (refused.code, words in refused.err) == (2, True), refused.err
+
+
+def test_the_commands_choices_replace_those_of_a_named_config():
+    conf({f"effort/{name}.yaml": f"# @package _global_\ntrials: {name}" for name in (3, 30)})
+    conf({"main.yaml": "defaults: [effort: '3', experiment: wdbc_study, _self_]"})
+    conf({"keyed.yaml": "experiment: wdbc_study"})
+    for name in "main", "keyed":
+        assert settings(config_name=name).study_tables
+        assert not settings("~experiment", config_name=name).study_tables
+        assert not settings("experiment=benchmark", config_name=name).study_tables
+    assert settings("experiment=benchmark", "effort='30'", config_name="main").trials == 30
+
+
+def test_a_preset_does_not_outweigh_the_command_in_silence():
+    conf({"experiment/mine.yaml": "algorithm: kmeans\nbudget: 4\nkmeans.k: 3"})
+    assert "k" not in settings("experiment=mine", "k=auto").algorithms[0].axes
+    with pytest.raises(UserError, match="budget=null"):
+        settings("experiment=mine", "trials=30")
+    assert settings("experiment=mine", "trials=30", "budget=null").trials == 30
+
+
+def test_the_saved_config_repeats_what_would_not_come_out_the_same_again():
+    assert settings("seed='${oc.decode:${now:1%f}}'").seeds[0] >= 10**6
+    assert settings("+kmeans.jobs=${workers}", workers=2).algorithms[0].axes["jobs"] == (2,)
+    assert settings(data=["t.csv"], reading={"label": "1e3"}).sources[0].reading["label"] == "1e3"
+
+
+def test_text_with_commas_names_several_metrics():
+    found = settings(settings={"objective": "silhouette,dunn", "scoring.metrics": "dbcv, gap"})
+    assert found.objectives == ("silhouette", "dunn")
+    assert {"dbcv", "gap"} <= set(found.scoring.extra)
 
 
 def test_a_setting_with_nothing_to_act_on_is_named(runs, capsys):
@@ -359,6 +407,16 @@ def test_a_key_that_only_an_address_needs_is_not_saved():
 
 def test_a_dictconfig_may_hold_keys_for_its_own_interpolations():
     assert settings(config=OmegaConf.create({"few": 3, "k": "${few}"})).k == (3,)
+
+
+def test_a_node_takes_along_the_variables_that_it_refers_to(monkeypatch):
+    monkeypatch.setenv("WORD", "hunter22")
+    node = {"algorithm": {"_target_": "a.B", "word": "${oc.select:login.word,none}"}}
+    app = OmegaConf.create({"login": {"word": "${oc.env:WORD}"}, "alias": "${login}", "it": node})
+    assert settings(config=app.it).algorithms[0].private == {"word": "hunter22"}
+    app.it.algorithm.word = "${alias.word}"
+    with pytest.raises(UserError, match=r"alias\.word"):
+        settings(config=app.it)
 
 
 APP = """
