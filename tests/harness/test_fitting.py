@@ -18,7 +18,7 @@ from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.scaling import built_in_scalers
 from clusterboard.harness.fit.fitting import fit_run
 from clusterboard.harness.fit.workbench import Workbench
-from clusterboard.harness.prediction import Predictor
+from clusterboard.harness.prediction.predictor import Predictor
 from clusterboard.harness.records import RunSpec, pack_fit, unpack_fit
 
 
