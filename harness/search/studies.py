@@ -1,6 +1,7 @@
 """A search's stored runs as an Optuna study, for Optuna's own plots and importances."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -68,7 +69,7 @@ def _plain(value: Any) -> Any:
 
 def _distribution(values: Sequence[Any], interval: Mapping[str, Any] | None) -> BaseDistribution:
     """The interval that was searched, or else the span of the values that ran."""
-    if not all(type(value) in (int, float) for value in values):
+    if not all(type(value) in (int, float) and math.isfinite(value) for value in values):
         return CategoricalDistribution(list(dict.fromkeys(values)))
     whole = all(type(value) is int for value in values)
     span = Interval(**interval) if interval else Interval(min(values), max(values), whole=whole)

@@ -34,8 +34,9 @@ class TimedDriver(Driver):
     """The algorithm that has had the least time goes next, with its least advanced search.
 
     The runs are those of an unbounded sweep, so the same command continues where this one stops.
-    While others wait, a turn may take half of the time that is left. A run that needs more is
-    stopped and not stored, and gets the rest of the time once the others have had as much.
+    While others wait, a turn may take half of the time that is left; a third once a turn has been
+    stopped, then a quarter. So n runs that hang leave 1/(n+1) of the time, at least one algorithm's
+    share. A stopped run is not stored, and is tried again once the others have had as much time.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class TimedDriver(Driver):
         self._lanes: dict[Search, _Lane] = {}
         self._spent: Counter[str] = Counter()
         """Milliseconds, by algorithm."""
+        self._stopped = 0
         self._began: dict[Future[list[Outcome]], tuple[float, float]] = {}
 
     def _run(self, found: dict[Search, list[Record]]) -> None:
@@ -75,7 +77,7 @@ class TimedDriver(Driver):
             busy = Counter(batch.search.algorithm.name for batch, _ in self._running.values())
             search = min(able, key=lambda search: self._precedence(search, busy))
             alone = all(other.algorithm.name == search.algorithm.name for other in able)
-            self._take_turn(self._lanes[search], self._left() / (1 if alone else 2))
+            self._take_turn(self._lanes[search], self._left() / (1 if alone else 2 + self._stopped))
             self._line_up()
         return bool(self._running)
 
@@ -111,6 +113,7 @@ class TimedDriver(Driver):
         timed_out = isinstance(error, TaskFailed) and error.status == "timeout"
         if timed_out and limit != self._settings.timeout:
             del self._running[future]
+            self._stopped += 1
             self._submit(batch, specs)
         else:
             super()._collect(future)

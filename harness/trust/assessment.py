@@ -72,7 +72,7 @@ class Assessment:
             evidence = Trust(evidence=known["evidence"], evidence_detail=known["evidence_detail"])
         else:
             evidence = self._executor.submit(call_on(standings.table(name), _evidence))
-        entries = known.get("entries", {})
+        entries = {run: e for run, e in known.get("entries", {}).items() if "problem" not in e}
         answer = standings.answer(name)
         tested = dict.fromkeys([*leaders[:LEADERS], *([answer.run_id] if answer else [])])
         refits = {run: own for run in tested if (own := entries.get(run) or self._refit(run))}

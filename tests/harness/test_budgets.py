@@ -2,8 +2,10 @@
 
 import json
 import time
+from concurrent.futures import Future
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import optuna
 import pytest
@@ -13,8 +15,10 @@ from clusterboard.harness.config.resolve import Request, resolve
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.writing import write_files
 from clusterboard.harness.result import Result
+from clusterboard.harness.search import timed
 from clusterboard.harness.sweep import sweep_in_memory
 from clusterboard.harness.workers import open_executor
+from clusterboard.harness.workers.executor import TaskFailed
 
 CUT = """
 import time
@@ -60,11 +64,16 @@ def plugins(project):
 
 
 @pytest.fixture(scope="module")
-def sweep():
-    with closing(open_executor(resolve(Request(workers=1)))) as executor:
-        yield lambda *overrides: Result(
-            sweep_in_memory(resolve(Request(overrides=[*SMALL, *overrides])), executor)
-        )
+def executor():
+    with closing(open_executor(resolve(Request(workers=1)))) as opened:
+        yield opened
+
+
+@pytest.fixture
+def sweep(executor):
+    return lambda *overrides: Result(
+        sweep_in_memory(resolve(Request(overrides=[*SMALL, *overrides])), executor)
+    )
 
 
 def points(runs):
@@ -158,6 +167,13 @@ def test_a_study_has_the_objectives_directions_and_the_failures(sweep):
     assert optuna.visualization.plot_pareto_front(study).data
 
 
+def test_an_infinite_value_is_a_category_and_spoils_no_importance(sweep):
+    Path("conf/algorithm/optics.yaml").write_text("_target_: sklearn.cluster.OPTICS")
+    study = sweep("algorithm=optics", "optics.max_eps=1,inf", "optics.xi=0.1,0.2").study("optics")
+    assert study.trials[0].distributions["max_eps"].choices == (1, float("inf"))
+    assert sum(optuna.importance.get_param_importances(study).values()) == pytest.approx(1)
+
+
 def test_an_ambiguous_study_says_what_to_add(sweep):
     result = sweep("algorithm=kmeans", "k=3", "seed=0,1", "scaler=none,standard")
     with pytest.raises(UserError, match=r"Add scaler= .*'standard'.* and seed= \(one of \[0, 1\]"):
@@ -173,6 +189,25 @@ def test_optunas_verbosity_is_left_as_found(sweep):
     assert optuna.logging.get_verbosity() == optuna.logging.INFO
 
 
+def test_several_algorithms_that_hang_leave_the_last_its_share(sweep, executor, monkeypatch):
+    """The clock jumps by each run's limit, as if none ever ended."""
+    limits, submit = [], executor.submit
+
+    def hang(call):
+        if call.timeout is None:
+            return submit(call)
+        limits.append(call.timeout)
+        stopped = Future()
+        stopped.set_exception(TaskFailed("stopped", "timeout"))
+        return stopped
+
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(limits) + len(limits))
+    monkeypatch.setattr(timed, "time", clock)
+    monkeypatch.setattr(executor, "submit", hang)
+    sweep("algorithm=kmeans,kmedian,gmm,fcm,spectral", "k=3", "time_budget=4000")
+    assert sum(limits[:4]) <= 4 / 5 * 3000
+
+
 @pytest.mark.slow
 def test_time_is_shared_and_a_run_that_hangs_starves_nobody(sweep, capsys):
     sweep("algorithm=cut", "trials=1")
@@ -183,6 +218,15 @@ def test_time_is_shared_and_a_run_that_hangs_starves_nobody(sweep, capsys):
     assert 0.5 < seconds["slow"] / seconds["quick"] < 2.5
     assert list(runs.query("algorithm == 'stuck'")["status"]) == ["timeout"]
     assert "the same command continues" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_checks_that_ran_out_of_time_are_made_by_the_next_sweep():
+    overrides = [*SMALL, "algorithm=quick", "quick.pause=0", "trust=true"]
+    run(overrides=[*overrides, "trust=false"], workers=1)
+    for seconds, cut_short in (0.01, True), (None, False):
+        trust = run(overrides=overrides, time_budget=seconds, workers=1).findings["iris"].trust
+        assert ("the time_budget ran out" in str(trust)) == cut_short
 
 
 @pytest.mark.slow
