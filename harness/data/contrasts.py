@@ -12,6 +12,7 @@ from clusterboard.harness.data.dates import as_days
 from clusterboard.harness.data.disclosure import FEW_ROWS
 from clusterboard.harness.data.traits import Amount, Category, Period, Share, Trait
 
+_BLOCK = 256  # Columns at a time, which spares a wide table several copies.
 _SAMPLE = 20_000
 _FARTHEST = 3
 """About 10 interquartile ranges from the median."""
@@ -42,8 +43,11 @@ class Traits:
             else:
                 self._add_levels(values, clustered=False)
         self.all = [*self._numeric, *(trait for one in self.categories for trait in one.traits)]
-        self.scores = _scores(np.array(self._numbers).reshape(-1, len(dataset.X)).T)
+        self.scores = np.empty((len(dataset.X), len(self._numbers)))
         """(n, numeric traits) on one scale."""
+        for first in range(0, len(self._numbers), _BLOCK):
+            block = slice(first, first + _BLOCK)
+            self.scores[:, block] = _scores(np.array(self._numbers[block]).T)
 
     def contrasts(self, groups: list[Ints]) -> Floats:
         """(groups, traits) standard deviations from the whole table; 0 where within chance."""
@@ -73,8 +77,6 @@ class Traits:
 def _scores(numbers: Floats) -> Floats:
     """Standardised, after far values are drawn in: one of them would hide every difference."""
     sample = pd.DataFrame(numbers[sample_rows(len(numbers), _SAMPLE)])
-    if sample.empty:
-        return numbers
     low, median, high = sample.quantile([0.25, 0.5, 0.75]).to_numpy()
     spread = np.where(high > low, high - low, sample.max() - sample.min())
     scores = np.arcsinh((numbers - median) / np.where(spread > 0, spread, 1), order="C")
