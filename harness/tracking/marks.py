@@ -64,6 +64,8 @@ def ranking_marks(standings: Standings) -> dict[str, dict[str, str]]:
     }
     for run_id in standings.runs.loc[standings.runs["chosen"], "run_id"]:
         marks[run_id][BEST] = "true"
+        if marks[run_id][TRIAL]:  # One more digit puts it above the trials that tie with it.
+            marks[run_id][TRIAL] += "1"
     for at, (dataset, board) in enumerate(standings.board.groupby("dataset", sort=False)):
         for row, entry in enumerate(board.to_dict("records")):
             marks[entry["run_id"]] |= {
