@@ -49,8 +49,15 @@ def test_a_code_gives_the_result_of_an_empty_cell_and_is_reported(values, codes)
         (RATINGS, [-1] * 6),
         (RATINGS * 0, [999] * 6),
         (RATINGS * 10 - 1, [999] * 6),
+        (RATINGS % 2 * 9.99, [99.99] * 30),
+        (RATINGS % 2 * 10 + 10, [99] * 30),
+        (21 + NORMAL, [-80] * 30),
+        (8 + 2 * NORMAL, [97, 98, 99] * 30),
     ],
-    ids=["once", "no code", "negative", "zeros", "near", "scale", "two values", "prices"],
+    ids=[
+        *("once", "no code", "negative", "zeros", "near", "scale", "two values", "prices"),
+        *("free plan", "steps", "freezer", "percentages"),
+    ],
 )
 def test_other_far_values_stay(values, far):
     assert_array_equal(read_dataset(table(values, far), ReadOptions()).X, table(values, far))
@@ -70,3 +77,19 @@ def test_a_new_row_may_bring_a_code_that_training_lacked():
     assert rows.X[:, 0].tolist() == [np.median(NORMAL), 40]
     assert "-999 as a gap in 1 cell" in rows.reading["notes"][0]
     assert read_like(new, training, ReadOptions(keep_codes=True)).X[0, 0] == -999
+
+
+def test_among_many_columns_of_counts_a_few_end_at_99_by_chance():
+    counts = np.random.default_rng(0).poisson(3, (30, 100))
+    counts[0, :3] = 99
+    assert_array_equal(read_dataset(counts, ReadOptions()).X, counts)
+
+
+def test_a_new_value_is_read_alike_in_any_company():
+    training = read_dataset(table(21 + NORMAL, []), ReadOptions())
+    new = pd.DataFrame({"x": [-5, -999, -1234.5], "y": 1})
+    right = [-5, np.median(21 + NORMAL), -1234.5]
+    assert read_like(new, training, ReadOptions()).X[:, 0].tolist() == right
+    assert [
+        read_like(new[at : at + 1], training, ReadOptions()).X[0, 0] for at in range(3)
+    ] == right

@@ -509,3 +509,37 @@ def test_limits_hold_before_memory_is_taken(read, monkeypatch):
 def test_empty_lines_in_a_single_column_are_reported(read):
     assert "Empty lines are no rows" in read("a\n1.5\n\n\n2.5\n").reading["notes"][0]
     assert not read("a\n1.5\n2.5\n\n").reading["notes"]
+
+
+ANSWERS = "x,y,z\ny,z,x\nx,z,z\n" * 4
+
+
+@pytest.mark.parametrize(
+    ("content", "names", "rows"),
+    [
+        ("0,1,2\n" + "1,0,2\n0,0,1\n2,1,1\n0,2,0\n0,1,1\n" * 3, "0 1 2", 15),
+        ("Red,Blue,sex\n" + "Red,,f\nRed,Blue,m\n,,m\n" * 4, "Red Blue sex", 12),
+        ("My survey,,\n,,\na,b,c\n" + ANSWERS, "a b c", 12),
+        (("a,b,c\n" + ANSWERS).replace(",", " "), "a b c", 12),
+        ("a,b,c\n" + "x,y,more\n" * 2 + "x,y,2\ny,z,4\ny,y,4\nx,z,more\n" * 9, "a b c", 38),
+        ("a,b,c\n" + ANSWERS + 'x,",z\n' + ANSWERS + 'y,",x\n', "a b c", 26),
+        ("t,a,b\n" + '"Good, cheap, fast\nok, 5, yes\nbye",1,2\ny,3,5\n' * 3, "t a b", 6),
+        ('t,a,b\n"' + "So, then, 1, 2, 3\n" * 12_000 + '",1,2\ny,3,5\n', "t a b", 2),
+        (" a\t b \r\n" + "  1.5   2 \r\n \r\n 10.5  -3\r\n" * 3, "a b", 6),
+    ],
+    ids=["digits", "ticks", "title", "spaces", "grades", "ditto", "prose", "letter", "aligned"],
+)
+def test_no_row_is_lost_and_no_header_becomes_one(read, content, names, rows):
+    reading = read(content).reading
+    assert [column["name"] for column in reading["columns"]] == names.split()
+    assert reading["rows"] == rows
+
+
+def test_sparse_counts_are_no_matrix_under_a_row_of_names(read):
+    assert read("3,1,2,4\n0,1,1,0\n2,0,0,1\n1,0,0,3\n0,2,1,0\n").X.shape == (5, 4)
+
+
+@pytest.mark.parametrize(("cell", "level"), [("'p, q'", "p, q"), ("O'Hara", "O'Hara")])
+def test_arff_with_single_quotes_alone(read, cell, level):
+    head = "@relation r\n@attribute s string\n@attribute x real\n@data\n"
+    assert read(head + f"{cell},1\n'A',2\n" * 2).variables[0].levels == ("A", level)

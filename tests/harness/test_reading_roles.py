@@ -46,6 +46,14 @@ def roles(dataset):
         ("anything", np.delete(np.arange(1, N + 4), [7, 20, 21]), "id"),
         ("Sample Number", np.arange(N) % 20 + 1, "descriptor"),
         ("salary", 100_000 + UNIQUE, "feature"),
+        ("revenue", 10**9 + UNIQUE, "feature"),
+        ("Umsatz", 10**9 + 1000 * UNIQUE, "feature"),
+        ("mg", 2 * np.arange(N), "feature"),
+        ("age", np.arange(N), "feature"),
+        ("Sales Order No", 100_000 + UNIQUE, "id"),
+        ("sample", 200 + UNIQUE % 20 * 100, "feature"),
+        ("n_sku", UNIQUE % 9, "feature"),
+        ("patient_id", np.arange(N) // 6, "ignored"),
         ("patient", CODES % 2, "feature"),
         *[(name, UNIQUE, "feature") for name in ("income", "paid", "lipid", "Mach number")],
         ("price", np.sort(UNIQUE), "feature"),
@@ -82,9 +90,36 @@ def test_serial_numbers_are_no_features_wherever_they_stand(file):
     assert read_dataset(table, ReadOptions(features="+MRN")).features == ("x", "y", "MRN")
 
 
-def test_a_table_of_ranks_is_clustered(file):
-    table = file({judge: RANDOM.permutation(N) + 1 for judge in "abcd"})
-    assert roles(read_dataset(table, ReadOptions())) == ["feature"] * 4
+@pytest.mark.parametrize("judges", ["ab", "abcd"])
+def test_a_table_of_ranks_is_clustered(file, judges):
+    table = file({judge: RANDOM.permutation(N) + 1 for judge in judges})
+    assert roles(read_dataset(table, ReadOptions())) == ["feature"] * len(judges)
+
+
+def test_long_coordinates_are_clustered_and_pointed_out(file):
+    dataset = read_dataset(file({"e": 10**8 + UNIQUE, "n": 10**9 - UNIQUE}), ReadOptions())
+    assert dataset.features == ("e", "n")
+    assert "no value repeats: 'e', 'n'" in dataset.reading["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "count", "role"),
+    [
+        ("contact", "p{}@example.org", 3, "ignored"),
+        ("Customer Name", "Ann {}", 10, "ignored"),
+        ("MRN", "A{}", 10, "ignored"),
+        ("order_no", "A{}", 20, "descriptor"),
+        ("customer", "kind {}", 3, "feature"),
+        ("subject", "topic {}", 6, "feature"),
+        ("product name", "tea {}", 10, "feature"),
+    ],
+)
+def test_people_and_serial_numbers_that_recur_are_no_categories(file, name, form, count, role):
+    columns = {"x": X, name: [form.format(row % count) for row in range(N)]}
+    assert roles(read_dataset(file(columns), ReadOptions())) == ["feature", role]
+    assert roles(read_dataset(file(columns), ReadOptions(features=("x", name))))[1] == "feature"
+    if "@" in form:
+        assert roles(read_dataset(file(columns, header=False), ReadOptions()))[1] == role
 
 
 def test_an_id_wins_over_counters_and_comes_back_as_given(file):

@@ -306,3 +306,12 @@ def test_a_table_of_format_1_is_read_again_as_it_was_then():
         assert read(table, features=features).digest != digest
         assert read_again(table, ReadOptions(features=features), "t", digest).digest == digest
     assert read_again(table[1:], ReadOptions(), "t", "2773a1848a93b5d06cec2883f3286466") is None
+
+
+def test_other_rows_of_length_one_are_no_vectors():
+    dummies = np.c_[np.eye(4)[np.arange(N) % 4], np.linspace(0, 0.08, N)]
+    alloy = np.random.default_rng(0).dirichlet([3000, 2, 2], N)
+    turns = VECTORS[:, :4] / np.linalg.norm(VECTORS[:, :4], axis=1, keepdims=True)
+    poses = pd.DataFrame(np.c_[POINTS, turns], columns=[*"xyz", "q0", "q1", "q2", "q3"])
+    for table in (dummies, alloy, poses):
+        assert_array_equal(read(table).X, table)

@@ -84,7 +84,9 @@ def _telling_part(data: Content) -> bytes:
     """A megabyte from where ASCII first ends. It is cut between characters, in any encoding."""
     values, size = np.frombuffer(data, np.uint8), 2**20
     starts = range(0, len(data), size)
-    start = next((at for at in starts if values[at : at + size].max() > 127), 0)
+    start = next((at for at in starts if values[at : at + size].max() > 127), None)
+    if start is None:
+        start, size = 0, 2**14
     return data[
         start : next((at for at in range(start + size, len(data), 4) if data[at] < 48), None)
     ]

@@ -24,17 +24,13 @@ from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.wording import counted
 
 _LONGEST = 10_000_000
+_CLOSING = re.compile(rb'(?:[^"]++|"")*+" *([,;|\t\r\n]|\Z)')
 _PADDING = "\0" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
 def read_delimited(data: Content, options: ReadOptions) -> Table:
     """The table without its titles, units and totals."""
-    head, separator, marks = "", options.separator, 0
-    for count, line in enumerate(_lines(data), 1):
-        head, marks = head + line, marks + line.count('"')
-        enough = count >= HEAD or (count > 10 and len(head) > 50_000) or len(head) > _LONGEST
-        if enough and (marks % 2 == 0 or len(head) > 200_000):  # Not within a quoted cell.
-            break
+    head, separator = _head(data), options.separator
     if declared := re.match(r'(?i)"?sep=([ -~\t])"?[,; \t]*(?=[\r\n])', head):
         separator, head = separator or declared[1], head[declared.end() :]
     separator = separator or find_separator(head)
@@ -53,6 +49,8 @@ def read_body(data: Content, layout: Layout) -> Table:
     text = pa.py_buffer(data)[start:]
     # Comments may split into as many fields as a row.
     commented = layout.separator == " " and re.search(rb"\n(# |%|//)", text[:65536])
+    if layout.separator == " " and data.find(b'"', start) < 0:
+        text = _single_spaced(text)
     columns = None if commented else _regular(text, layout)
     if columns is None or any(_misquoted(cells, layout) for cells in columns):
         text = pa.py_buffer(_evened(data, layout, notes))
@@ -71,6 +69,21 @@ def read_body(data: Content, layout: Layout) -> Table:
     columns = [pc.utf8_trim(cells, _PADDING) if _spaced(cells) else cells for cells in columns]
     about = {"format": "text", "separator": layout.separator}
     return Table(columns, layout.header, about, notes, place)
+
+
+def _head(data: Content) -> str:
+    """The first lines. They do not end within a quoted cell, unless nothing closes it."""
+    lines, size, marks = [], 0, 0
+    stray = None
+    for line in _lines(data):
+        lines.append(line)
+        size, marks = size + len(line.encode()), marks + line.count('"')
+        if len(lines) >= HEAD or (len(lines) > 10 and size > 50_000) or size > _LONGEST:
+            if marks % 2 and stray is None:
+                stray = not _CLOSING.match(data, size)
+            if marks % 2 == 0 or stray or size > _LONGEST:
+                break
+    return "".join(lines)
 
 
 def _lines(data: Content) -> Iterator[str]:
@@ -116,6 +129,15 @@ def _regular(text: pa.Buffer, layout: Layout) -> list[Cells] | None:
             table = pyarrow.csv.read_csv(pa.BufferReader(text), reading, parsing, converting)
             return list(table.columns)
     return None
+
+
+def _single_spaced(text: pa.Buffer) -> pa.Buffer:
+    """Aligned columns with one space between cells, and none at the ends of a line."""
+    codes = np.frombuffer(text, np.uint8)
+    codes = np.where(codes == ord("\t"), np.uint8(ord(" ")), codes)
+    for pad, neighbour in (((1, 0), slice(-1)), ((0, 1), slice(1, None))):
+        codes = codes[(codes != ord(" ")) | np.pad(codes > ord(" "), pad)[neighbour]]
+    return pa.py_buffer(codes)
 
 
 def _spaced(cells: Cells) -> bool:

@@ -43,7 +43,9 @@ class Field:
         if self.numbers is not None:
             gaps = np.isnan(self.numbers.values)
             self.known = self.numbers.values[~gaps] if gaps.any() else self.numbers.values
-        self.span = float(self.known.max()) - float(self.known.min()) if len(self.known) else 0.0
+        some = self.known if len(self.known) else np.zeros(1)
+        self.low, self.high = float(some.min()), float(some.max())
+        self.span = self.high - self.low
         self.strays = 0 if self.numbers is None else len(self.numbers.strays)
         few = self.strays <= max(2, len(self.known) / 10) and self.strays <= len(self.known)
         self.numeric = self.numbers is not None and few
@@ -92,11 +94,20 @@ class Field:
         parts = (self.known[:100], self.known)
         return self.numeric and all(np.array_equal(part, np.rint(part)) for part in parts)
 
+    @property
+    def exact(self) -> bool:
+        """Whether its numbers tell its cells apart. Integers beyond 2⁵³ differ only as text."""
+        return self.numeric and max(self.high, -self.low) < 2**53
+
+    @property
+    def digits(self) -> int:
+        """How many digits its whole numbers have, or 0 if that varies."""
+        low, high = f"{self.low:.0f}", f"{self.high:.0f}"
+        return len(low) if self.whole and low.isdecimal() and len(low) == len(high) else 0
+
     @cached_property
     def distinct(self) -> int:
-        # Integers beyond 2⁵³ differ only as text.
-        exact = self.numeric and np.abs(self.known).max(initial=0) < 2**53
-        values = pa.array(self.known) if exact else self.text
+        values = pa.array(self.known) if self.exact else self.text
         # Keys are often sorted, which is ten times quicker to see than to count them.
         if (
             len(values) > 1000

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterboard.harness.data.reader.cells import as_text, is_text, spread
+from clusterboard.harness.data.reader.cells import as_text, is_text, kind_of, spread
 from clusterboard.harness.data.reader.table import Table
 
 
@@ -30,13 +30,20 @@ def with_right_header(table: Table) -> Table:
 
 
 def _holds_levels(table: Table) -> bool:
-    """Whether most names recur in their own columns, and not just as a repeated header would."""
+    """Whether most names recur among other values of their own columns.
+
+    A repeated header does so equally often in all. Names such as 0, 1, 2 do among any small
+    numbers, and a survey's "Red" may stand above nothing but "Red" and gaps.
+    """
     if not (len(table) and table.header and all(map(is_text, table.columns))):
         return False
+    if "word" not in map(kind_of, table.header):
+        return False
+    samples = map(spread, table.columns[:50])
     counts = [
-        pc.sum(pc.equal(spread(cells), name)).as_py()
-        for name, cells in zip(table.header[:50], table.columns, strict=False)
-        if name
+        pc.sum(pc.equal(cells, name)).as_py()
+        for name, cells in zip(table.header, samples, strict=False)
+        if name and set(cells.unique().to_pylist()) - {name, ""}
     ]
     return len(set(counts)) > 1 and 2 * sum(map(bool, counts)) > len(counts)
 
@@ -52,4 +59,8 @@ def _matrix_names(table: Table) -> list[str]:
     else:
         diagonal = (as_text(cells[at + 1 : at + 2])[0] for at, cells in enumerate(table.columns))
         numbered = len(set(first)) == width and all(cell.as_py() == "0" for cell in diagonal)
+        if numbered:  # Sparse counts may have such zeros too, but are not symmetric.
+            row = [as_text(cells[1:2])[0].as_py() for cells in table.columns]
+            pairs = zip(row, as_text(table.columns[0][1:]).to_pylist(), strict=True)
+            numbered = all(one == other for one, other in pairs if one and other)
     return first if numbered else []

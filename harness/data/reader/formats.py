@@ -201,7 +201,11 @@ def _from_arff(text: str) -> Table:
 
     parts = re.split(r"(?im)^[ \t]*@data\b", re.sub(r"\r\n?", "\n", text), maxsplit=1)
     attributes = _ATTRIBUTE.findall(parts[0])
-    body = re.sub(rf"{_QUOTED}|%.*", as_csv, parts[-1])
+    body = parts[-1]
+    if any(mark in body for mark in '"\\%') or re.search(r"'(?<=[^\s,]')[^\s,]", body):
+        body = re.sub(rf"{_QUOTED}|%.*", as_csv, body)
+    else:  # As Weka mostly writes it, and several times quicker.
+        body = body.replace("'", '"')
     if len(parts) < 2 or not attributes or re.match(r"\s*\{", body):
         raise UserError("This ARFF file is sparse, or lacks @attribute or @data. Save it as CSV.")
     names, above = [bare(name) for name, _ in attributes], parts[0].count("\n")

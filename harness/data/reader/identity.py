@@ -1,6 +1,7 @@
 """Which columns name the rows, and so must not be clustered."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +22,16 @@ _SERIAL_NAME = re.compile(
     "|(.* )?(mrn|ssn|seqn|seqno|sku|ean|isbn)|seq|subject|participant|respondent|patient|sample"
 )
 _NUMBERED = re.compile(r".* (no|nr|num|number|code|key|ref|#)")
+_MEASURE = re.compile(
+    "(?!.* (no|nr|num|number|code|key|ref|#|rank|index|row|order)$)"
+    "((.* )?(year|yr|age|income|salary|wage|price|cost|amount|revenue|sale|turnover|profit|asset"
+    "|budget|balance|value|gdp|pop|population|dose|depth|height|altitude|elevation|distance|area"
+    "|wavelength|frequency|temperature|weight|volume|size|total|score|lat|lon|latitude|longitude"
+    "|easting|northing)s?( .*)?|(n|num|count|number of) .*)"
+)
+"""Such a name outweighs whatever a column's values suggest."""
+_MOST_KINDS = 12
+"""So few words under "subject" or "sample" are kinds, and no serial numbers."""
 
 
 def find_id(fields: list[Field], serials: bool) -> None:
@@ -29,12 +40,16 @@ def find_id(fields: list[Field], serials: bool) -> None:
     `serials` adds the rules that tables of format 1 were read without.
     """
     free = [field for field in fields if not field.role and not field.lists]
-    verdicts = {field: _as_id(field, fields) for field in free}
+    verdicts = {field: _as_id(field, fields, serials) for field in free}
     if serials and fields[0].table.header is not None:
-        rest = [f for f in free if not verdicts[f] and f.whole and f.words != "year"]
-        verdicts |= {field: _by_name(field) for field in rest}
-        unnamed = {f: verdict for f in rest if not verdicts[f] and (verdict := _by_values(f))}
-        verdicts |= unnamed if len(unnamed) <= 2 else {}  # More are ranks, or large amounts.
+        rest = [field for field in free if not verdicts[field] and field.whole]
+        guesses = {field: _by_values(field) for field in rest}
+        alike = Counter(guesses.values())  # Two of a kind are coordinates, ranks or amounts.
+        for field, guess in guesses.items():
+            if not _MEASURE.fullmatch(field.words):
+                verdicts[field] = _by_name(field) or (guess if alike[guess] == 1 else None)
+        texts = [field for field in free if not verdicts[field] and not field.numeric]
+        verdicts |= {field: _by_name(field) for field in texts if field.exceeds(_MOST_KINDS)}
     found = [(*verdict, field) for field, verdict in verdicts.items() if verdict]
     taken = any(field.role == "id" for field in fields)
     for _, reason, field in sorted(found, key=lambda candidate: candidate[0]):
@@ -45,7 +60,7 @@ def find_id(fields: list[Field], serials: bool) -> None:
             field.give("ignored" if field.numeric and field.unique else "descriptor", reason)
 
 
-def _as_id(field: Field, fields: list[Field]) -> tuple[int, str] | None:
+def _as_id(field: Field, fields: list[Field], serials: bool) -> tuple[int, str] | None:
     """Why a column identifies rows, after a rank: the lower, the surer."""
     table = field.table
     if field.position == table.index:
@@ -58,7 +73,8 @@ def _as_id(field: Field, fields: list[Field]) -> tuple[int, str] | None:
         return 0, "named as an ID"
     if _KEY_NAME.fullmatch(field.words) and field.unique:
         return 1, "named as a key, and never repeats"
-    if field.words != "year" and _counts_rows(field):
+    measured = _MEASURE.fullmatch(field.words) if serials else field.words == "year"
+    if not measured and _counts_rows(field):
         return 3, "a row counter"
     if field.position > 0 or not field.unique or field.dates:
         return None
@@ -75,10 +91,14 @@ def _as_id(field: Field, fields: list[Field]) -> tuple[int, str] | None:
 
 
 def _by_name(field: Field) -> tuple[int, str] | None:
-    """The same for whole numbers whose name says that they only number things."""
+    """The same for a column whose name says that it only numbers things."""
     if _SERIAL_NAME.fullmatch(field.words) and field.distinct >= min(5, field.filled):
-        return 4, "named as a serial number"
-    if _NUMBERED.fullmatch(field.words) and _digits(field) >= 4 and field.unique:
+        # "Case number" and "sample" may also say how many, and then leave most numbers unused.
+        counting = field.words.endswith(("number", "sample")) and field.span > 2 * field.distinct
+        counting = counting and field.numeric
+        if not counting or field.unique or field.digits >= 3:
+            return 4, "named as a serial number"
+    if _NUMBERED.fullmatch(field.words) and field.digits >= 4 and field.unique:
         return 4, "named as a key, and never repeats"
     return None
 
@@ -86,19 +106,20 @@ def _by_name(field: Field) -> tuple[int, str] | None:
 def _by_values(field: Field) -> tuple[int, str] | None:
     """The same for whole numbers that no measurement would give."""
     rows = len(field.cells)
-    if rows >= 20 and _digits(field) >= 8 and field.unique:
-        return 5, "long numbers that never repeat"
+    if rows < 20:
+        return None
+    long = field.digits >= 8
     # Measurements of this range would hold about n²/2·span equal pairs.
     crowded = rows - 1 <= field.span < rows**2 / 30
-    if crowded and rows >= (25 if field.known.min() in (0, 1) else 200) and field.unique:
-        return 5, "whole numbers that lie close but never repeat"
-    return None
+    crowded = crowded and rows >= (25 if field.low in (0, 1) else 200)
+    if not ((long or crowded) and field.unique) or _stepped(field):
+        return None
+    return 5, f"{'long' if long else 'closely packed'} numbers that never repeat"
 
 
-def _digits(field: Field) -> int:
-    """How many digits its numbers have, or 0 if that varies."""
-    low, high = f"{field.known.min():.0f}", f"{field.known.max():.0f}"
-    return len(low) if low.isdecimal() and len(low) == len(high) else 0
+def _stepped(field: Field) -> bool:
+    """Whether all differences have a common divisor, as planned doses and rounded amounts do."""
+    return bool(field.exact and np.gcd.reduce(np.diff(field.known).astype(np.int64)) > 1)
 
 
 def _counts_rows(field: Field) -> bool:
@@ -106,5 +127,5 @@ def _counts_rows(field: Field) -> bool:
     rows = len(field.cells)
     if not field.whole or field.filled < rows or abs(field.known[-1] - field.known[0]) != rows - 1:
         return False
-    enough = 25 if field.known.min() in (0, 1) else 200
+    enough = 25 if field.low in (0, 1) else 200
     return rows >= enough and bool(np.all(np.abs(np.diff(field.known)) == 1))

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -133,15 +134,21 @@ def _unit_vectors(features: list[Field]) -> list[Field]:
     family = max(families.values(), key=len, default=[])
     if _have_unit_rows(features):
         return features
-    others_guessed = all(field.reason == "numbers" for field in set(features) - set(family))
-    return family if others_guessed and _have_unit_rows(family) else []
+    others = set(features) - set(family)
+    # A rotation's q0 to q3 among other measurements does not make the rows vectors.
+    main = len(family) > 4 * len(others) and all(field.reason == "numbers" for field in others)
+    return family if main and _have_unit_rows(family) else []
 
 
 def _have_unit_rows(columns: list[Field]) -> bool:
-    """Empty rows aside. Rows of one 1 among zeros are a category, and no vectors."""
+    """Empty rows aside. Rows of a 1 among small values are a category or shares, and no vectors."""
     if len(columns) < _LEAST_ELEMENTS or any(field.span > 2.1 for field in columns):
         return False
-    if any(abs(field.known[0]) > 1.1 for field in columns) or all(f.whole for f in columns):
+    if any(abs(field.known[0]) > 1.1 for field in columns):
         return False
-    lengths = np.sqrt(sum(np.nan_to_num(f.numbers.values) ** 2 for f in columns if f.numbers))
-    return bool(np.all((abs(lengths - 1) < _UNIT_SLACK) | (lengths == 0)))
+    squares = [np.nan_to_num(f.numbers.values) ** 2 for f in columns if f.numbers]
+    lengths = np.sqrt(sum(squares))
+    filled = lengths > 0
+    if not np.all(abs(lengths[filled] - 1) < _UNIT_SLACK):
+        return False
+    return bool(np.mean(reduce(np.maximum, squares)[filled] < 1 - 4 * _UNIT_SLACK) > 0.1)

@@ -136,6 +136,13 @@ def _start(
         names = below["word"] > 1 and not below["number"]
         return not names or is_poor_data(at + 1) or any(map(is_full, rows[:at]))
 
+    def has_usual_words(row: Record) -> bool:
+        """Whether most of its words also stand in their columns in rows with numbers."""
+        words = {pair for pair in enumerate(row.cells) if kind_of(pair[1], missing) == "word"}
+        others = (other for other in body if other is not row and kinds(other)["number"])
+        usual = words.intersection(pair for other in others for pair in enumerate(other.cells))
+        return 2 * len(usual) > len(words)
+
     def is_poor_data(at: int) -> bool:
         """Whether a row of gaps or spoilt values is data, and no title, rule or row of units."""
         row = rows[at]
@@ -145,7 +152,8 @@ def _start(
             return False
         if kinds(row)["word"]:
             spoilt = sum(bool(_SPOILT.search(row.cells[column])) for column in numeric)
-            return 2 * spoilt > len(numeric) and any(map(is_full, rows[:at]))
+            below_names = any(map(is_full, rows[:at]))
+            return below_names and (2 * spoilt > len(numeric) or has_usual_words(row))
         ruled = all(set(cell) <= set("-:=") for cell in row.filled)
         return not ruled and (
             kinds(row)["number"] > 0 or any(map(is_full, rows[:at])) or is_full(row)
@@ -153,7 +161,9 @@ def _start(
 
     start = next(filter(is_data, range(len(rows))), None)
     if start is None:
-        return rows.index(body[0]) + (header is not False)
+        if header is False:
+            return rows.index(body[0])
+        return rows.index(next((row for row in body if row.reach > 1), body[0])) + 1
     while start and is_poor_data(start - 1):
         start -= 1
     first = rows[start]

@@ -10,19 +10,14 @@ from clusterboard.geometry.arrays import Floats
 from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.reader import preparation
+from clusterboard.harness.data.reader.assembly import account, details
 from clusterboard.harness.data.reader.cells import as_category, as_numbers, blank_rows, decimal_mark
 from clusterboard.harness.data.reader.formats import Source, load_table
 from clusterboard.harness.data.reader.gap_codes import codes_note, new_codes
 from clusterboard.harness.data.reader.lists import elements, with_lists
 from clusterboard.harness.data.reader.matching import match_columns
 from clusterboard.harness.data.reader.matrices import place_rows
-from clusterboard.harness.data.reader.reading import (
-    account,
-    check_length,
-    details,
-    naming,
-    source_name,
-)
+from clusterboard.harness.data.reader.reading import check_length, naming, source_name
 from clusterboard.harness.data.reader.table import Table, find
 from clusterboard.harness.data.variables import Variable
 from clusterboard.harness.errors import UserError
@@ -107,10 +102,8 @@ def _blank_codes(values: list[Floats], dataset: Dataset) -> list[str]:
             continue
         if own := new_codes(values[at], dataset.X[:, variable.columns.start], variable.codes):
             coded = np.isin(values[at], own)
-            values[at], counts[variable.name] = (
-                np.where(coded, np.nan, values[at]),
-                int(coded.sum()),
-            )
+            values[at] = np.where(coded, np.nan, values[at])
+            counts[variable.name] = int(coded.sum())
             codes += own
     return codes_note(codes, counts)
 

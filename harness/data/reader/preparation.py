@@ -7,7 +7,6 @@ its level's position, or -1 for a level that training did not have.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -16,11 +15,7 @@ import pyarrow.compute as pc
 
 from clusterboard.geometry.arrays import Bools, Floats
 from clusterboard.geometry.globe import to_points
-from clusterboard.harness.data.reader.cells import (
-    Numbers,
-    as_text,
-    name_cells,
-)
+from clusterboard.harness.data.reader.cells import Numbers, as_text, name_cells
 from clusterboard.harness.data.reader.field import Field
 from clusterboard.harness.data.reader.limits import MAX_LEVELS, check_shape
 from clusterboard.harness.data.reader.lists import LARGEST, elements
@@ -64,7 +59,9 @@ def _learn(field: Field, distance: str) -> list[tuple[Variable, Floats]]:
             for at, column in enumerate(columns)
         ]
     if field.numbers is not None and (field.numeric or field.distinct > MAX_LEVELS):
-        values = checked(field.table, field.position, field.numbers)
+        values = field.numbers.values
+        if field.strays or max(field.high, -field.low) > LARGEST:
+            checked(field.table, field.position, field.numbers)
         if 0 < field.span < _NARROWEST:
             raise UserError(
                 f"The values of column {field.name!r} lie within {_NARROWEST:g} of each other, "
@@ -136,7 +133,11 @@ def coordinates(
         X[np.isnan(X)] = 0
         kept = np.asarray(X.any(axis=1))
         return unit_rows(X[kept]), kept
-    kept = ~reduce(np.logical_and, map(np.isnan, values))
+    kept = np.zeros(len(values[0]), dtype=bool)
+    for column in values:
+        kept |= ~np.isnan(column)
+        if kept.all():
+            break
     kept |= distance == "mixed" and all(variable.levels for variable in variables)
     check_shape(len(kept), variables[-1].columns.stop)
 

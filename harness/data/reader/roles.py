@@ -5,6 +5,7 @@ import re
 from clusterboard.harness.data.reader import cells as cell
 from clusterboard.harness.data.reader.field import Field
 from clusterboard.harness.data.reader.identity import find_id
+from clusterboard.harness.output.wording import listing
 
 LABEL_NAMES = ("class", "label", "target", "diagnosis", "species", "classes", "labels")
 _CODE_NAME = re.compile(
@@ -13,6 +14,12 @@ _CODE_NAME = re.compile(
 _DATE_WORDS = frozenset({"date", "dt", "dob", "born", "joined", "created", "updated", "signup"})
 _DAY_NUMBER = r"^((19|20)\d\d[01]\d[0-3]\d|[1-4]\d{4})$"
 """As 20240131, or as a spreadsheet counts days."""
+_PERSON = re.compile(
+    "((first|last|given|family|full|sur|fore|nick|user) ?)?name|(.* )?(e ?mail|phone|address|mrn"
+    "|ssn)( address| number)?|(subject|member) ?id|(customer|cust|client|user|patient|employee"
+    "|student|person|respondent|participant) ?(name|id|no|nr|number)?"
+)
+_MAIL = r"^\S+@\S+\.\w+$"
 
 
 def assign_roles(fields: list[Field], format_1: bool) -> None:
@@ -28,6 +35,9 @@ def assign_roles(fields: list[Field], format_1: bool) -> None:
             field.give("descriptor", reason)
         else:
             field.give("feature", "numbers")
+    for field in fields:
+        if field.role == "descriptor" and _names_people(field):
+            field.give("ignored", "may identify people")
 
 
 def doubts(fields: list[Field]) -> list[str]:
@@ -44,16 +54,18 @@ def doubts(fields: list[Field]) -> list[str]:
             f"{field.name!r} has only {field.distinct} different values and is clustered. "
             f"If it holds the known groups, pass --label {flag}."
         )
-    first = fields[0]
-    if (
-        first in guessed
-        and "id" not in roles
-        and len(first.cells) >= 20
-        and first.whole
-        and first.unique
-    ):
+    keys = [
+        field
+        for field in guessed
+        if field.whole
+        and len(field.cells) >= 20
+        and (field.digits >= 6 or (field.position == 0 and "id" not in roles))
+        and field.unique
+    ]
+    if keys:
         notes.append(
-            f"{first.name!r} is clustered, but never repeats. If it is an ID, pass --id 1."
+            f"Clustered, though no value repeats: {listing(repr(field.name) for field in keys)}. "
+            "Name an ID in --id or --drop."
         )
     for field in fields:
         if field.role == "descriptor" and field.numbers is not None and field.strays:
@@ -98,8 +110,18 @@ def _find_label(fields: list[Field], declared: int | None) -> None:
         fields[declared].give("label", "declared as the class")
     elif not taken and fields[0].table.header is None:
         texts = [f for f in _open(fields) if not (f.numeric or f.lists or f.dates)]
-        if len(texts) == 1 and texts[0].numbers is None and not texts[0].unique:
-            texts[0].give("label", "the only text column, and no header")
+        only = texts[0] if len(texts) == 1 else None
+        if only and only.numbers is None and not (only.unique or _names_people(only)):
+            only.give("label", "the only text column, and no header")
+
+
+def _names_people(field: Field) -> bool:
+    """Whether people recur in it, who would pass for a category's levels and be quoted.
+
+    A few values under such a name are kinds of people, or answers such as yes and no.
+    """
+    named = _PERSON.fullmatch(field.words) and field.whole == field.numeric and field.exceeds(4)
+    return bool(named or field.all_match(_MAIL)) and not field.mostly_unique
 
 
 def _why_it_describes(field: Field) -> str | None:

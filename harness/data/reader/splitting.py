@@ -78,13 +78,14 @@ def _quoted(cell: re.Pattern[str], text: str, start: int) -> tuple[list[str], in
 
 
 def _look_like_rows(lines: list[list[str]]) -> bool:
-    """Whether lines have one width, numbers in one column, and both quotation marks in another."""
+    """Whether lines have one width and both quotation marks in one column, and not by chance."""
     if len(set(map(len, lines))) > 1:
         return False
     columns = list(zip(*lines, strict=True))
     marked = any(cells[0].count('"') % 2 and cells[-1].count('"') % 2 for cells in columns)
     kinds = ({kind_of(cell.strip()) for cell in cells} - {"missing"} for cells in columns)
-    return marked and {"number"} in kinds
+    prose = any(cell.startswith(" ") for cells in columns for cell in cells)
+    return marked and ({"number"} in kinds or (min(len(lines), len(columns)) > 2 and not prose))
 
 
 def regular(rows: list[Record]) -> list[Record]:
@@ -116,7 +117,8 @@ def find_separator(text: str) -> str:
             tallies[separator] = (named, kinds["number"], len(body), kinds["word"])
     spaced = tallies.pop(" ", None)
     if not tallies:
-        return " " if spaced and spaced[1] else "\t"
+        widths = {len(row.cells) for row in records(text, " ")}
+        return " " if spaced and (spaced[1] or min(widths) == max(widths) > 2) else "\t"
     # On a tie the comma comes last, since it also stands within numbers.
     best = max(tallies, key=lambda mark: tallies[mark][:3])
     named, numbers, _, words = tallies[best]
