@@ -31,8 +31,8 @@ def climb(points: Floats, counts: Ints, root: Floats, tolerance: float, reach: f
     """Move all points uphill until none steps further than `tolerance`.
 
     Steps and end points are in the data's coordinates, `points @ root`. Points that have come to
-    rest are not visited again. Nor is one that comes within `reach` kernel widths of a higher
-    point: it ends where that one does.
+    rest are not visited again. Nor is one that closes in on a higher point within `reach` kernel
+    widths: it ends where that one does.
     """
     shift = kernel_means(points, counts.astype(np.float64))
     (n, d), ends = points.shape, widened(points)
@@ -46,7 +46,7 @@ def climb(points: Floats, counts: Ints, root: Floats, tolerance: float, reach: f
         steps = places - before
         lengths = _squared_lengths(steps @ to_data)
         if reach and len(moving) > _FEW:
-            leaders[moving] = moving[_highest_near(before[:, :d], heights[moving], reach)]
+            leaders[moving] = moving[_leaders(before[:, :d], places[:, :d], heights[moving], reach)]
         leading = leaders[moving] == moving
         converged = bool(lengths[leading].max() <= tolerance**2)
         restless = (lengths > (tolerance / 100) ** 2) | (_squared_lengths(steps) > _AT_REST**2)
@@ -56,10 +56,15 @@ def climb(points: Floats, counts: Ints, root: Floats, tolerance: float, reach: f
     return Ascent(ends[leaders] @ to_data, heights[leaders], n_iter, converged)
 
 
-def _highest_near(points: Floats, heights: Floats, reach: float) -> Ints:
-    """For each point, the highest of its nearest within `reach`. It wins a tie itself."""
-    near = neighbours_within(Space(points), _CANDIDATES, reach**2).indices
-    highest: Ints = near[np.arange(len(near)), np.append(heights, -1)[near].argmax(axis=1)]
+def _leaders(before: Floats, after: Floats, heights: Floats, reach: float) -> Ints:
+    """For each point, the highest of its nearest within `reach`. It wins a tie itself.
+
+    A neighbour from which the step took it further may lie across a valley, and does not count.
+    """
+    near, squared = neighbours_within(Space(before), _CANDIDATES, reach**2)
+    near = np.where(near < len(near), near, near[:, :1])
+    closing = np.square(after[near] - after[:, None]).sum(axis=2) <= squared
+    highest: Ints = near[np.arange(len(near)), np.where(closing, heights[near], -1).argmax(axis=1)]
     return highest
 
 

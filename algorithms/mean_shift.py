@@ -20,6 +20,8 @@ from clusterboard.geometry.neighbours import nearest_rows
 from clusterboard.geometry.space import Space
 
 _REACH = 0.25  # In kernel widths.
+# In interquartile ranges. At that of ks, rows still creep towards a flat mode, and so divide it.
+_TOLERANCE, _KS_TOLERANCE = 1e-5, 1e-3
 
 
 class MeanShift(Clusterer):
@@ -29,7 +31,7 @@ class MeanShift(Clusterer):
     1% of the rows joins the group with the nearest mode. With `absorb="mode"` the union keeps the
     absorbing group's mode, and the order of the rows makes no difference. With "ks" it keeps the
     mode of the group that comes first in the data, which reproduces R. Except with "ks", a row that
-    has come within a quarter of the kernel's width of a higher one follows it to its mode.
+    closes in on a higher one, within a quarter of the kernel's width, follows it to its mode.
 
     Collinear data is clustered on its principal components, and data with more than 16 dimensions
     or too few rows for its dimensions on the leading five. Time grows as n² and memory as n.
@@ -49,7 +51,8 @@ class MeanShift(Clusterer):
         _, places, counts = space.shared(distinct_rows)
         self._plugin = plugin = space.shared(space_bandwidth)
         self._scale, width = float(self.bandwidth_scale), math.sqrt(self.bandwidth_scale)
-        tolerance, reach = 0.001 * plugin.ranges.min(), 0 if self.absorb == "ks" else _REACH
+        share, reach = (_KS_TOLERANCE, 0) if self.absorb == "ks" else (_TOLERANCE, _REACH)
+        tolerance = share * plugin.ranges.min()
         ends, heights, self.n_iter_, self.converged_ = climb(
             plugin.whitened / width, counts, plugin.root * width, tolerance, reach
         )

@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.stats import iqr
 from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score
 
 from clusterboard.algorithms.bandwidth import plugin_bandwidth
 from clusterboard.algorithms.base import Unsuitable
@@ -148,6 +149,24 @@ def test_a_crowd_of_end_points_is_joined_without_all_distances():
     ends = np.repeat([[0.0], [0.3], [1.2]], 30_000, axis=0)
     ends += np.random.default_rng(0).uniform(0, 1e-5, ends.shape)
     assert_array_equal(canonical(join(ends, 1.0)), np.repeat([0, 0, 1], 30_000))
+
+
+@pytest.mark.parametrize("scale", [1, 4])
+@pytest.mark.parametrize("d", [1, 2, 4, 6])
+def test_following_a_higher_row_moves_few_rows(d, scale, monkeypatch):
+    X = lumpy(900, d, seed=d)
+    quick = MeanShift(scale).fit_predict(X)
+    monkeypatch.setattr("clusterboard.algorithms.mean_shift._REACH", 0)
+    assert adjusted_rand_score(MeanShift(scale).fit_predict(X), quick) > 0.98
+
+
+@pytest.mark.parametrize("scale", [1, 4])
+def test_on_a_line_the_clusters_end_at_the_valleys(scale):
+    X = lumpy(900, 1, seed=1)
+    model, grid = MeanShift(scale).fit(X), np.linspace(X.min(), X.max(), 3000)
+    density = np.exp(-((grid - X) ** 2) / 2 / model.bandwidth_).sum(axis=0)
+    valleys = grid[1:-1][np.diff(np.sign(np.diff(density))) > 0]
+    assert adjusted_rand_score(np.searchsorted(valleys, X[:, 0]), model.labels_) > 0.995
 
 
 @pytest.mark.parametrize("d", [1, 2, 4])
