@@ -63,11 +63,11 @@ def _from_gram(centred: Floats, count: int) -> tuple[Floats, Floats]:
     from scipy.linalg import eigh
 
     wide = centred.shape[1] > len(centred)
-    gram = centred @ centred.T if wide else centred.T @ centred
-    # Beyond a tenth of the vectors, divide and conquer finds them all in less time.
-    few = 10 * count < len(gram)
-    choice = {"subset_by_index": (len(gram) - count, len(gram) - 1)} if few else {"driver": "evd"}
-    values, vectors = eigh(gram.T, overwrite_a=True, check_finite=False, **choice)
+    rows, side = centred if wide else centred.T, min(centred.shape)
+    leading = side - count, side - 1
+    values, vectors = eigh((rows @ rows.T).T, overwrite_a=True, subset_by_index=leading)
+    if len(values) < count:  # LAPACK can lose eigenvalues where the subset ends among equal ones.
+        values, vectors = np.linalg.eigh(rows @ rows.T)
     squares, axes = values[::-1][:count], vectors.T[::-1][:count].copy()
     real = squares > _GRAM_ROUNDING * squares[0]
     if wide:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from clusterboard.harness.config.plugins import check_names
 from clusterboard.harness.config.reading import ReadOptions
@@ -43,6 +44,7 @@ def load_datasets(
 
 def _read(table: Any, source: Source, name: str | None) -> Dataset:
     dataset = read_dataset(table, ReadOptions(**source.reading), name)
+    pa.default_memory_pool().release_unused()  # It would keep twice the table for the whole sweep.
     return replace(dataset, reading=dataset.reading | {"options": dict(source.reading)})
 
 

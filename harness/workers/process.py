@@ -78,9 +78,6 @@ class Process:
     def _start(self) -> None:
         environment = os.environ | _SERIAL
         environment["NUMBA_NUM_THREADS"] = str(self._threads)
-        # By default glibc keeps freed arrays of up to 32 MB, which add up on a wide table.
-        environment.setdefault("MALLOC_MMAP_THRESHOLD_", str(4 << 20))
-        environment.setdefault("MALLOC_TRIM_THRESHOLD_", str(32 << 20))
         environment["PYTHONPATH"] = os.pathsep.join(path or "." for path in sys.path)
         self._held: list[str] = []
         self._child = Tethered(

@@ -42,3 +42,10 @@ def test_rounding_is_no_component(shape):
 def test_more_components_than_are_shared():
     X = np.random.default_rng(0).normal(size=(520, 510))
     assert on_components(Space(X), 505).X.shape == (520, 505)
+
+
+@pytest.mark.parametrize("count", [3, 60, 150])
+def test_equal_variances_lose_no_component(count):
+    found = principal_components(Space(np.eye(200)), count)
+    assert_allclose(found.axes.T @ found.axes, np.eye(count), atol=1e-9)
+    assert_allclose(found.shares, 1 / 199)
