@@ -526,8 +526,13 @@ ANSWERS = "x,y,z\ny,z,x\nx,z,z\n" * 4
         ("t,a,b\n" + '"Good, cheap, fast\nok, 5, yes\nbye",1,2\ny,3,5\n' * 3, "t a b", 6),
         ('t,a,b\n"' + "So, then, 1, 2, 3\n" * 12_000 + '",1,2\ny,3,5\n', "t a b", 2),
         (" a\t b \r\n" + "  1.5   2 \r\n \r\n 10.5  -3\r\n" * 3, "a b", 6),
+        ("a b\n" + " 1.5  2\n 3.5  4\n" * 5000 + "# 12\n 1.5  2\n", "a b", 10_001),
+        ("n a\n" + '"p  q"   1.5\n"r"  2\n' * 3, "n a", 6),
     ],
-    ids=["digits", "ticks", "title", "spaces", "grades", "ditto", "prose", "letter", "aligned"],
+    ids=[
+        *("digits", "ticks", "title", "spaces", "grades", "ditto", "prose", "letter", "aligned"),
+        *("late comment", "aligned quotes"),
+    ],
 )
 def test_no_row_is_lost_and_no_header_becomes_one(read, content, names, rows):
     reading = read(content).reading

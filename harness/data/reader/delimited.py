@@ -47,11 +47,11 @@ def read_body(data: Content, layout: Layout) -> Table:
     _check_rows(data, start, layout.width)
     notes = list(layout.notes)
     text = pa.py_buffer(data)[start:]
-    # Comments may split into as many fields as a row.
-    commented = layout.separator == " " and re.search(rb"\n(# |%|//)", text[:65536])
-    if layout.separator == " " and data.find(b'"', start) < 0:
-        text = _single_spaced(text)
-    columns = None if commented else _regular(text, layout)
+    columns = _regular(text, layout)
+    if layout.separator == " ":
+        columns = columns or _regular(_single_spaced(text), layout)
+        if columns and _commented(columns[0]):
+            columns = None
     if columns is None or any(_misquoted(cells, layout) for cells in columns):
         text = pa.py_buffer(_evened(data, layout, notes))
         columns = _regular(text, replace(layout, separator=","))
@@ -134,10 +134,17 @@ def _regular(text: pa.Buffer, layout: Layout) -> list[Cells] | None:
 def _single_spaced(text: pa.Buffer) -> pa.Buffer:
     """Aligned columns with one space between cells, and none at the ends of a line."""
     codes = np.frombuffer(text, np.uint8)
-    codes = np.where(codes == ord("\t"), np.uint8(ord(" ")), codes)
+    quoted = np.logical_xor.accumulate(codes == ord('"'))
+    codes = np.where((codes == ord("\t")) & ~quoted, np.uint8(ord(" ")), codes)
     for pad, neighbour in (((1, 0), slice(-1)), ((0, 1), slice(1, None))):
-        codes = codes[(codes != ord(" ")) | np.pad(codes > ord(" "), pad)[neighbour]]
+        kept = quoted | (codes != ord(" ")) | np.pad(codes > ord(" "), pad)[neighbour]
+        codes, quoted = codes[kept], quoted[kept]
     return pa.py_buffer(codes)
+
+
+def _commented(first: Cells) -> bool:
+    """Whether a comment may have split at its spaces into as many fields as a row."""
+    return is_text(first) and bool(pc.any(pc.match_substring_regex(first, "^(#|%|//)")).as_py())
 
 
 def _spaced(cells: Cells) -> bool:
