@@ -59,7 +59,7 @@ def _answer(standings: Standings, dataset: str) -> Iterator[str]:
     for _, entry in board[board["tied_with"].isna()].head(_LEADING).iterrows():
         tied = int((board["tied_with"] == entry["rank"]).sum())
         result = f"{index(entry[objective])}  {counted(int(entry['n_clusters']), 'cluster')}"
-        yield f"  {result} by {method(entry)}" + (f"; {tied} more tie with it" if tied else "")
+        yield f"  {result} by {method(entry)}" + (f"; tied with {tied} more" if tied else "")
 
 
 def _clusters(profile: Profile) -> Iterator[str]:
