@@ -36,8 +36,6 @@ NARROWED: dict[str, dict[str, Axis]] = {
     "mean_shift": {"bandwidth_scale": (1, 2, 3.5, 6, 11)},
 }
 """The part of an algorithm's search that adds to the others'. One that is named gets all of it."""
-DBSCAN_COLUMNS = 10
-"""With more, four in five of its runs find one cluster or mostly noise, and it is left out."""
 
 AUTO = {
     "scaler": list(dict.fromkeys(scaler for pool in POOLS.values() for scaler in pool)),

@@ -8,6 +8,7 @@ from clusterboard.harness.data.profile import Profile
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.leaderboard.alternatives import offers, pick_command
 from clusterboard.harness.leaderboard.caveats import caveats
+from clusterboard.harness.leaderboard.columns import for_people, shown_columns
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.plain import cell
 from clusterboard.harness.output.wording import counted, index, percent
@@ -35,7 +36,11 @@ def summary_text(standings: Standings) -> str:
 
 def summary_html(standings: Standings) -> str:
     first, *rest = map(escape, summary_lines(standings))
-    return f'<pre style="white-space: pre-wrap"><b>{first}</b>\n' + "\n".join(rest) + "</pre>"
+    text = f'<pre style="white-space: pre-wrap"><b>{first}</b>\n' + "\n".join(rest) + "</pre>"
+    board = standings.board
+    shown = for_people(board[["dataset", *shown_columns(board, standings.summary.rules)]])
+    table = shown.to_html(index=False, na_rep="", float_format="{:.4f}".format)
+    return f"{text}<details><summary>Leaderboard</summary>{table}</details>"
 
 
 def _answer(standings: Standings, dataset: str) -> Iterator[str]:

@@ -64,7 +64,9 @@ def _contents(folder: Path, experiment: str) -> _Contents:
     """A free folder is that experiment's, and one that we did not make is nobody's."""
     with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError):
         return _Contents(**json.loads((folder / _LIST).read_bytes()))
-    if not folder.exists() or (folder.is_dir() and not any(folder.glob("[!.]*"))):
+    if not folder.exists() or (
+        folder.is_dir() and not any(f.is_file() for f in folder.rglob("[!.]*"))
+    ):
         return _Contents(experiment)
     with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError, KeyError):
         if "clusterboard" in json.loads((folder / "provenance.json").read_bytes())["versions"]:

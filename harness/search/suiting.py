@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from clusterboard.harness.config.defaults import DBSCAN_COLUMNS, NARROWED, POOLS
+from clusterboard.harness.config.defaults import NARROWED, POOLS
 from clusterboard.harness.config.settings import Algorithm, Component, Settings
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.scaling import skewed
@@ -50,11 +50,9 @@ def pairings(
         return [scaler for scaler in settings.scalers if suits(algorithm.name, scaler.name)]
 
     untouched = frozenset() if settings.budget else settings.optional - settings.adjusted
-    futile = untouched & {"dbscan"} if dataset.X.shape[1] > DBSCAN_COLUMNS else set()
     return [
         (_narrowed(algorithm) if algorithm.name in untouched else algorithm, scaler)
         for algorithm in algorithms
-        if algorithm.name not in futile
         for scaler in scalers_for(algorithm)
     ]
 

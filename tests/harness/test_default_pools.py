@@ -49,7 +49,7 @@ def test_algorithms_follow_the_kind():
 def test_a_budget_treats_every_algorithm_alike():
     wide = np.hstack([NORMAL, AMOUNTS])
     pairs = plan(wide, "budget=5")
-    algorithms = {name for name, _ in plan(wide)} | {"dbscan"}
+    algorithms = {name for name, _ in plan(wide)}
     assert pairs == {(name, scaler) for name in algorithms for scaler in scalers(wide)}
     assert plan(wide, "budget=5", "algorithm=kmeans") == {p for p in pairs if p[0] == "kmeans"}
 
@@ -78,8 +78,6 @@ def test_only_our_own_choice_is_narrowed(project):
         "_target_: sklearn.cluster.AgglomerativeClustering\nlinkage: complete"
     )
     assert linkages() == {("complete",)}
-    wide = np.hstack([NORMAL, NORMAL**2])
-    assert ("dbscan", "standard") in plan(NORMAL) & plan(wide, "dbscan.eps=1") - plan(wide)
 
 
 def test_the_saved_config_gives_the_same_plan(tmp_path):

@@ -31,7 +31,7 @@ def test_the_default_wdbc_sweep(cli):
     runs, board = (pd.read_csv(f"results/wdbc/{name}.csv") for name in ("runs", "leaderboard"))
     assert list(runs)[:13] == COLUMNS.split() == list(board)[1:14]
     assert {"kmeans", "kmedian", "dbscan", "mean_shift", "fcm"} <= set(board["algorithm"])
-    assert board["scaler"].nunique() == 3
+    assert set(board["scaler"]) == {"standard", "none", "minmax", "log", "unit"}
     assert set(runs["status"]) == {"ok"}
     assert set(runs.dropna(subset="trial")["algorithm"]) >= {"dbscan", "mean_shift", "fcm"}
     winner = board.iloc[0]
