@@ -47,14 +47,21 @@ class Workbench:
 
     @property
     def scoring_space(self) -> Space:
-        scaler = self.scoring.scaler
-        name = scoring_scaler(self.dataset, scaler.name)
+        scaler, name = self.scoring.scaler, self._scoring_name
         return self.space(scaler if name == scaler.name else built_in_scalers()[name])
+
+    def make_room(self) -> None:
+        """Forget a large table's spaces, but for the scoring space."""
+        if self.dataset.X.nbytes > _LARGE_BYTES:
+            self._scalings = {n: s for n, s in self._scalings.items() if n == self._scoring_name}
+
+    @property
+    def _scoring_name(self) -> str:
+        return scoring_scaler(self.dataset, self.scoring.scaler.name)
 
     def _scaling(self, scaler: Component) -> Scaling:
         if scaler.name not in self._scalings:
-            scoring = scoring_scaler(self.dataset, self.scoring.scaler.name)
-            if self.dataset.X.nbytes > _LARGE_BYTES and scaler.name != scoring:
-                self._scalings = {n: kept for n, kept in self._scalings.items() if n == scoring}
+            if scaler.name != self._scoring_name:
+                self.make_room()
             self._scalings[scaler.name] = Scaling(self.dataset, scaler)
         return self._scalings[scaler.name]

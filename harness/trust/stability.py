@@ -31,6 +31,7 @@ def entry_trust(bench: Workbench, search: Search, spec: RunSpec, labels: Ints) -
     "stability" has each cluster's mean best Jaccard overlap over bootstrap refits (Hennig, 2007).
     The two agreements are mean adjusted Rand indices, as `ari` is computed.
     """
+    bench.make_room()
     entry = _Entry(bench, search, spec, labels)
     rng = np.random.default_rng(0)
     rows = np.sort(rng.choice(len(labels), entry.size, replace=False))
