@@ -24,7 +24,7 @@ def main() -> None:
     """Print the verdicts of each kind as a Markdown table, then those of three real tables."""
     print("| Kind | none | weak | clear |\n|---|---:|---:|---:|")
     for kind, make in (STRUCTURELESS | CLUSTERED).items():
-        count = Counter(evidence(workbench(drawn(make, seed)))["evidence"] for seed in SEEDS)
+        count = Counter(evidence(workbench(drawn(make, seed)))["structure"] for seed in SEEDS)
         print(f"| {kind} | {count['none']} | {count['weak']} | {count['clear']} |", flush=True)
     for name in ("iris", "wine", "breast_cancer"):
         print(name, *evidence(workbench(getattr(datasets, f"load_{name}")().data)).values())

@@ -28,7 +28,7 @@ objective: score
 n_clusters: null
 min_share: 0.0
 min_coverage: 0.5
-max_share: 0.95
+max_share: auto
 
 scoring:
   scaler: standard

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-REVISION = 1
+REVISION = 2
 """Part of each run's identity. Raise it when the results of any index change."""
 
 Direction = Literal[1, -1, 0]
@@ -43,7 +43,7 @@ METRICS: dict[str, Metric] = {
     **_family(
         "score",
         "internal",
-        ("score", 1, "The default objective: a label-free estimate of the adjusted Rand index"),
+        ("score", 1, "The default objective: how well the clusters follow the data's groups"),
         ("cohesion", 1, "Part of score: how surely no cluster mixes groups; favours many clusters"),
         ("separation", 1, "Part of score: how surely no group is cut apart; favours few clusters"),
     ),

@@ -1,4 +1,4 @@
-"""Fitting the network by gradient descent, one dataset's pool at a time."""
+"""Fitting the network by gradient descent, one table's pool at a time."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,13 +11,9 @@ from clusterboard.geometry.arrays import Floats
 from clusterboard.metrics.score.network import POWERS, Inputs, Weights, forward, harmonic_mean
 
 WIDTHS = (48, 24, 48)
-EPOCHS = 40
-POOLS_PER_STEP = 4
-RATE = 4e-3
+POOLS_PER_STEP = 6
 DECAY = 0.05
-TEMPERATURE = 0.04
-"""Runs whose ARI is within a few of these of the pool's best count as good picks."""
-RANKING = 0.06
+RANKING = 0.04
 """The weight of picking well, against that of estimating well."""
 
 
@@ -26,6 +22,10 @@ class Example(NamedTuple):
 
     inputs: Inputs
     targets: Floats
+    temperature: float
+    """Runs whose ARI is within a few of these of the pool's best count as good picks."""
+    jitter: Floats | None = None
+    """The spread of the noise added to each trait of the whole, so that no table is known by it."""
 
 
 def initial_weights(rng: Generator, inputs: Inputs) -> dict[str, Floats]:
@@ -45,15 +45,15 @@ def initial_weights(rng: Generator, inputs: Inputs) -> dict[str, Floats]:
 
 def loss_and_gradient(weights: Weights, example: Example) -> tuple[float, dict[str, Floats]]:
     """Squared error of the estimates, plus cross-entropy with the ranking by ARI (ListNet)."""
-    inputs, targets = example
+    inputs, targets, temperature, _ = example
     first, second, pooled, third, estimates = forward(weights, inputs)
-    wanted = softmax(harmonic_mean(targets) / TEMPERATURE)
-    picked = softmax(harmonic_mean(estimates) / TEMPERATURE)
+    wanted = softmax(harmonic_mean(targets) / temperature)
+    picked = softmax(harmonic_mean(estimates) / temperature)
     errors = estimates - targets
     loss = np.square(errors).sum() / len(errors) - RANKING * wanted @ np.log(picked)
 
     slopes = 2 * np.square(estimates[:, ::-1] / (estimates.sum(axis=1, keepdims=True) + 1e-12))
-    at_last = 2 * errors / len(errors) + RANKING / TEMPERATURE * (picked - wanted)[:, None] * slopes
+    at_last = 2 * errors / len(errors) + RANKING / temperature * (picked - wanted)[:, None] * slopes
     at_last *= estimates * (1 - estimates)
     at_third = at_last @ weights["last"].T * (third > 0)
     at_pooled = at_third @ weights["third"][: len(POWERS) * second.shape[1]].T
@@ -71,22 +71,32 @@ def loss_and_gradient(weights: Weights, example: Example) -> tuple[float, dict[s
     return float(loss), gradient
 
 
-def descend(examples: Sequence[Example], seed: int) -> dict[str, Floats]:
+def descend(
+    rng: Generator, weights: Weights, examples: Sequence[Example], epochs: int, top_rate: float
+) -> dict[str, Floats]:
     """AdamW (Loshchilov and Hutter, 2019), with a rate that falls to 0."""
-    rng = np.random.default_rng(seed)
-    weights = initial_weights(rng, examples[0].inputs)
+    weights = {name: values.copy() for name, values in weights.items()}
     means = {name: np.zeros_like(values) for name, values in weights.items()}
     squares = {name: np.zeros_like(values) for name, values in weights.items()}
-    order = np.concatenate([rng.permutation(len(examples)) for _ in range(EPOCHS)])
-    steps = np.array_split(order, len(order) // POOLS_PER_STEP)
+    order = np.concatenate([rng.permutation(len(examples)) for _ in range(epochs)])
+    steps = np.array_split(order, max(1, len(order) // POOLS_PER_STEP))
     for step, chosen in enumerate(steps, 1):
-        gradients = [loss_and_gradient(weights, examples[index])[1] for index in chosen]
-        rate = RATE * min(step / 50, 1 - step / len(steps))
+        gradients = [loss_and_gradient(weights, _jittered(rng, examples[i]))[1] for i in chosen]
+        rate = top_rate * min(step / 50, 1 - step / len(steps))
         for name, values in weights.items():
             gradient = sum(each[name] for each in gradients)
             means[name] += 0.1 * (gradient - means[name])
             squares[name] += 0.01 * (gradient**2 - squares[name])
             scale = np.sqrt(squares[name] / (1 - 0.99**step)) + 1e-8
             values -= rate * (means[name] / scale + DECAY * values)
-            values[np.abs(values) < 1e-12] = 0  # Subnormal numbers are slow.
+            if step % 20 == 0:  # Subnormal numbers are slow.
+                for own in (values, means[name], squares[name]):
+                    own[np.abs(own) < 1e-20] = 0
     return weights
+
+
+def _jittered(rng: Generator, example: Example) -> Example:
+    if example.jitter is None:
+        return example
+    noise = example.jitter * rng.standard_normal(len(example.jitter), np.float32)
+    return example._replace(inputs=example.inputs._replace(whole=example.inputs.whole + noise))

@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from benchmarks.training.descent import Example
-from benchmarks.training.pools import generate, pool
+from benchmarks.training.pools import Source, table
 from benchmarks.training.targets import targets
 from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.space import Space
 from clusterboard.metrics.score.network import POWERS, Inputs, standardised
 from clusterboard.metrics.score.sketch import sketch
 from clusterboard.metrics.score.traits import describe
@@ -30,11 +31,11 @@ class Described(NamedTuple):
     targets: Floats
 
 
-def described_pool(seed: int) -> Described:
-    """Generate, cluster and describe one seed's dataset."""
-    bench = generate(seed)
-    outline, truth = sketch(bench.scoring_space), bench.dataset.references[0]
-    found = [(t, labels) for labels in pool(bench, seed) if (t := describe(outline, labels))]
+def described_pool(source: Source, labelings: Ints) -> Described:
+    _, X, truth = table(source)
+    outline = sketch(Space(X))
+    every = labelings.astype(np.int64)
+    found = [(t, labels) for labels in every if (t := describe(outline, labels[outline.rows]))]
     traits = [each for each, _ in found]
     return Described(
         {
@@ -59,7 +60,8 @@ def scales(tables: Sequence[Mapping[str, Floats]], weights: Floats | None = None
     return found
 
 
-def example(described: Described, clusters: Scales, whole: Scales) -> Example:
+def example(described: Described, clusters: Scales, whole: Scales, real: bool) -> Example:
+    """Real classes follow the data less closely, so their pools are ranked less sharply."""
     bounds = np.append(0, described.counts.cumsum())
 
     def by_labelling(values: Floats) -> sparse.csr_array:
@@ -73,4 +75,7 @@ def example(described: Described, clusters: Scales, whole: Scales) -> Example:
         by_labelling(np.ones(bounds[-1])).T,
         tuple(by_labelling(w / total) for w, total in zip(weights, totals, strict=True)),
     )
-    return Example(inputs, described.targets)
+    if not real:
+        return Example(inputs, described.targets, 0.04)
+    of_the_table = [np.ptp(values) == 0 for values in described.whole.values()]
+    return Example(inputs, described.targets, 0.1, np.where(of_the_table, 0.5, 0.3).astype("f4"))

@@ -1,127 +1,170 @@
-"""Generated datasets, and for each a pool of clusterings like that of a sweep."""
+"""The tables to learn from, and for each a pool of clusterings like that of a sweep."""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
-from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 from numpy.random import Generator
+from scipy.stats import skew
 
-from benchmarks.training import clouds, shapes, tables
-from clusterboard.algorithms.base import Unsuitable
-from clusterboard.geometry.arrays import Ints
+from benchmarks.training import clouds, kinds, real, shapes, tables
+from clusterboard import algorithms
+from clusterboard.algorithms.base import Clusterer, Unsuitable
+from clusterboard.geometry.arrays import Floats, Ints
+from clusterboard.geometry.components import on_components
 from clusterboard.geometry.neighbours import nearest_neighbours
-from clusterboard.geometry.partitions import fingerprint
-from clusterboard.harness.config.resolve import Request, resolve
-from clusterboard.harness.config.settings import Settings
-from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.fit.fitting import fit_run
-from clusterboard.harness.fit.workbench import Workbench
-from clusterboard.harness.leaderboard.eligibility import breaches
-from clusterboard.metrics.sizes import cluster_sizes, size_indices
+from clusterboard.geometry.partitions import NOISE, canonical, fingerprint
+from clusterboard.geometry.space import Space
+from clusterboard.metrics.score.columns import logarithms, standardised, unit_rows
 
-FAMILIES = (
-    *[clouds.few_clouds] * 3,
-    *[clouds.many_clouds, clouds.wide_clouds] * 2,
-    clouds.twin_clouds,
-    clouds.lattice,
-    *[shapes.scene] * 4,
-    clouds.unbalanced,
-    *[shapes.interlaced] * 3,
-    shapes.contrasts,
-    *[tables.factor_table] * 4,
-    clouds.diluted,
-    *[tables.segment_table, tables.pattern_table, tables.graded_table] * 2,
-    clouds.streaks,
-    clouds.diluted,
-)
-"""The first seeds take these in turn."""
-HARDER = (
-    *[shapes.drawn] * 3,
-    *[shapes.interlaced] * 2,
-    shapes.scene,
-    shapes.tiles,
-    shapes.cradle,
-    clouds.diluted,
-    tables.graded_table,
-)
-"""The seeds from `HARDER_FROM` on take these, which need more examples."""
-HARDER_FROM = 80 * len(FAMILIES)
+GENERATORS = {
+    clouds.few_clouds: 170,
+    clouds.many_clouds: 90,
+    clouds.wide_clouds: 80,
+    clouds.twin_clouds: 40,
+    clouds.lattice: 50,
+    clouds.unbalanced: 50,
+    clouds.streaks: 130,
+    clouds.diluted: 110,
+    shapes.scene: 260,
+    shapes.interlaced: 240,
+    shapes.contrasts: 60,
+    shapes.drawn: 200,
+    shapes.tiles: 70,
+    shapes.cradle: 70,
+    tables.factor_table: 120,
+    tables.segment_table: 90,
+    tables.pattern_table: 50,
+    tables.graded_table: 110,
+    tables.sized_table: 70,
+    kinds.categories: 130,
+    kinds.topics: 80,
+    kinds.apart: 400,
+}
+"""How many tables each one makes."""
+EXCERPTS = {"numeric": 18, "mixed": 22, "embeddings": 20}
+"""How many tables are drawn from each real one."""
+_BY_NAME = {generator.__name__: generator for generator in GENERATORS}
+_KINDS = {"categories": "mixed", "topics": "embeddings"}
+_FITTED_DIMENSIONS = 30
 
 
-@cache
-def _settings() -> Settings:
-    return resolve(Request(overrides=["scaler=standard,none,minmax,quantile,robust"]))
+class Source(NamedTuple):
+    """One table to learn from: a generator's name or a real table's file, and a serial number."""
+
+    family: str | Path
+    number: int
+
+    @property
+    def name(self) -> str:
+        family = self.family
+        return family if isinstance(family, str) else f"{family.parent.name}/{family.stem}"
+
+    @property
+    def kind(self) -> str:
+        family = self.family
+        return _KINDS.get(family, "numeric") if isinstance(family, str) else family.parent.name
+
+    def rng(self, use: int) -> Generator:
+        return np.random.default_rng([crc32(self.name.encode()), self.number, use])
 
 
-def generate(seed: int) -> Workbench:
-    """The dataset of one seed."""
-    rng = np.random.default_rng(seed)
-    families = FAMILIES if seed < HARDER_FROM else HARDER
-    family = families[seed % len(families)]
-    most = 6000 if rng.random() < 0.15 else 1500
-    X, references = family(rng, int(clouds.log_uniform(rng, most / 12, most)))
+def sources(folder: Path) -> list[Source]:
+    counts = {generator.__name__: count for generator, count in GENERATORS.items()}
+    every = [*counts.items(), *((f, EXCERPTS[f.parent.name]) for f in real.files(folder))]
+    return [Source(family, number) for family, count in every for number in range(count)]
+
+
+def table(source: Source) -> tuple[Floats, Floats, Ints]:
+    """The rows as they are and in the scoring space, and their true groups."""
+    rng = source.rng(0)
+    most = 4000 if rng.random() < 0.1 else 1200
+    n = int(clouds.log_uniform(rng, most / 10, most))
+    if isinstance(source.family, Path):
+        X, references = real.excerpt(source.family, rng, 2 * min(n, 1000))
+    else:
+        X, references = _BY_NAME[source.family](rng, n)
     order = rng.permutation(len(X))
-    n, d = X.shape
-    dataset = Dataset(
-        family.__name__,
-        X[order],
-        tuple(map(str, range(d))),
-        np.ones(d),
-        np.ones(n, dtype=bool),
-        tuple(labels[order] for labels in references),
-    )
-    return Workbench(dataset, _settings().scoring)
+    X = X[order][:, np.ptp(X, axis=0) > 0]
+    X = unit_rows(X) if source.kind == "embeddings" else X
+    return X, standardised(X) if source.kind == "numeric" else X, references[0][order]
 
 
-def _runs(rng: Generator, bench: Workbench) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Cheap settings of every algorithm, at small k and around the true one."""
-    X, true = bench.scoring_space.X, int(bench.dataset.references[0].max()) + 1
-    near = [true - 2, true - 1, true, true + 1, true + 2, round(true * rng.uniform(0.4, 0.8))]
+def pool(source: Source) -> Ints:
+    """Distinct partitions, in the scoring space and in up to two others."""
+    rng, (X, scored, truth) = source.rng(1), table(source)
+    spaces = [scored]
+    if source.kind == "numeric":
+        others = [X, X / np.ptp(X, axis=0)]
+        if (skewed := skew(scored) > 1.5).any():
+            others.append(np.where(skewed, logarithms(scored), scored))
+        if X.shape[1] >= 8:
+            others.append(unit_rows(scored))
+        spaces += [others[i] for i in rng.permutation(len(others))[: 1 + (len(others) > 2)]]
+    found = []
+    for rows in spaces:
+        space = Space(rows)
+        if rows.shape[1] > _FITTED_DIMENSIONS and source.kind != "mixed":
+            space = on_components(space, _FITTED_DIMENSIONS)
+        for estimator, chance in _estimators(rng, space, truth.max() + 1, source.kind):
+            if rng.random() < chance * 2 / len(spaces):
+                with suppress(Unsuitable):
+                    found.append(estimator.fit_space(space).labels_)
+    if source.family == "apart":
+        found += _near_misses(rng, scored, truth)
+    usable = [canonical(labels) for labels in found if (labels >= 0).mean() >= 0.5]
+    distinct = {fingerprint(each): each for each in usable if each.max() > 0}
+    return np.array(list(distinct.values()), np.int16)
+
+
+def _estimators(
+    rng: Generator, space: Space, true: int, kind: str
+) -> Iterator[tuple[Clusterer, float]]:
+    """Cheap settings of the algorithms, at small k and near the true one, each with its chance."""
+    n, d = space.X.shape
+    near = [true - 1, true, true + 1, true + 2, round(true * rng.uniform(0.4, 0.9))]
     far = round(true * rng.uniform(1.2, 2)), int(clouds.log_uniform(rng, 7, 40))
-    for k in sorted({2, 3, 4, 5, 6, 8, *near, *far} & set(range(2, len(X) // 4))):
-        for linkage in ("ward", "average", "single"):
-            if len(X) < 3000 or linkage != "average":
-                yield "agglomerative", {"k": k, "linkage": linkage}
-        options: list[tuple[str, dict[str, Any]]] = [
-            ("kmeans", {"n_init": 3 if k == true else 1}),
-            ("kmedian", {"n_init": 2}),
-            ("fcm", {"n_init": 1, "m": rng.uniform(1.1, 2.5), "tol": 1e-3}),
-            ("gmm", {}),
-            ("spectral", {}),
-        ]
-        for name, params in options:
-            if k == true or rng.random() < 0.45:
-                yield name, {"k": k, **params}
-    for size in np.geomspace(5, len(X) / 5, 6):
-        yield "hdbscan", {"min_cluster_size": round(size), "min_samples": 5}
-    for _ in range(2):
-        yield "mean_shift", {"pca": 5, "bandwidth_scale": clouds.log_uniform(rng, 1, 20)}
-
-
-def _eps_runs(rng: Generator, reach: Any) -> Iterator[tuple[str, dict[str, Any]]]:
-    if len(reach := reach[reach > 0]):
+    for k in sorted({2, 3, 4, 5, 6, 8, *near, *far} & set(range(2, max(n // 4, min(n, 9))))):
+        chance = 1 if k == true else 0.4
+        yield algorithms.KMeans(k, n_init=3 if k == true else 1, random_state=k), 1.3 * chance
+        yield algorithms.Spectral(k, random_state=k), chance
+        for linkage, share in (("ward", 1), ("average", 1), ("single", 0.6), ("complete", 0.2)):
+            yield algorithms.Agglomerative(k, linkage=linkage), share * chance
+        yield (
+            algorithms.Louvain(k, n_neighbors=min(n - 1, 10 if k % 2 else 30)),
+            0.2 + 0.3 * (d > 3),
+        )
+        if kind == "mixed":
+            yield algorithms.LatentClasses(k, n_init=2, random_state=k), 1
+        elif kind == "numeric" and k * n * d < 150_000:
+            yield algorithms.KMedians(k, n_init=1, random_state=k), chance / 3
+            yield algorithms.GaussianMixture(k, random_state=k), chance / (1 + (d > 3))
+            yield algorithms.GaussianMixture(k, "tied", 1, k, 1), chance / 2
+    # Many communities follow every chance valley, and are the likeliest false winners.
+    for resolution in np.geomspace(0.4, 4, 4) * rng.uniform(0.7, 1.4):
+        yield algorithms.Louvain(None, resolution, min(n - 1, rng.choice([10, 30]))), 0.7
+    if kind != "embeddings" and n >= 25:
+        for size in np.geomspace(5, n / 5, 6):
+            yield algorithms.HDBSCAN(min_cluster_size=round(size), min_samples=5), 0.6
+        reach = np.sqrt(space.shared(nearest_neighbours, 5).squared[:, -1]) + 1e-6
         low, high = np.quantile(reach, [0.4, 0.99])
-        for _ in range(12):
-            yield "dbscan", {"eps": clouds.log_uniform(rng, low, 1.5 * high), "min_samples": 5}
+        for _ in range(8):
+            yield algorithms.DBSCAN(eps=clouds.log_uniform(rng, low, 2 * high), min_samples=5), 0.7
 
 
-def pool(bench: Workbench, seed: int) -> list[Ints]:
-    """Distinct partitions under the standard scaler and one other. Few are degenerate."""
-    rng, settings = np.random.default_rng([seed, 1]), _settings()
-    algorithms = {algorithm.name: algorithm for algorithm in settings.algorithms}
-    algorithms["mean_shift"] = replace(algorithms["mean_shift"], max_rows=400)
-    other = settings.scalers[rng.choice([1, 2, 3, 4], p=[0.3, 0.3, 0.3, 0.1])]
-    found = {}
-    for scaler in (settings.scalers[0], other):
-        reach = np.sqrt(bench.space(scaler).shared(nearest_neighbours, 5).squared[:, -1])
-        for name, params in [*_runs(rng, bench), *_eps_runs(rng, reach)]:
-            with suppress(Unsuitable):
-                labels = fit_run(bench, scaler, algorithms[name], params, seed).fit.labels
-                sizes: Any = size_indices(cluster_sizes(labels), len(labels))
-                eligible = not breaches(sizes, settings.limits)
-                if eligible or (labels.max() > 0 and rng.random() < 0.1):
-                    found[fingerprint(labels)] = labels
-    return list(found.values())
+def _near_misses(rng: Generator, X: Floats, truth: Ints) -> list[Ints]:
+    """The truth, and the truth with one small fault of each sort."""
+    k, sizes = truth.max() + 1, np.bincount(truth)
+    means = np.array([X[truth == group].mean(axis=0) for group in range(k)])
+    farthest = np.argsort(-np.linalg.norm(X - means[truth], axis=1))
+    found = [truth]
+    for count, label in ((1, k), (1, NOISE), (3, NOISE), (1, truth[farthest[-1]])):
+        found.append(np.where(np.isin(np.arange(len(X)), farthest[:count]), label, truth))
+    for group in {sizes.argmin(), rng.integers(k)}:
+        own, nearest = truth == group, np.linalg.norm(means - means[group], axis=1).argsort()[1]
+        found += [np.where(own, nearest, truth), np.where(own, NOISE, truth)]
+        found.append(np.where(own & (X[:, 0] > means[group, 0]), k, truth))
+    return found

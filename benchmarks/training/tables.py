@@ -132,3 +132,17 @@ def graded_table(rng: Generator, n: int) -> Labelled:
     X = np.clip((X - X.mean(axis=0)) / X.std(axis=0), -6, 6)
     X = np.exp(X * rng.uniform(0.02, rng.uniform(0.1, 0.9), d))
     return X * np.exp(2 * rng.normal(size=d)), references
+
+
+def sized_table(rng: Generator, n: int) -> Labelled:
+    """Measurements of bodies or samples: all grow together, and classes differ in proportions."""
+    k, d = int(rng.choice([2, 2, 3, 4])), int(log_uniform(rng, 3, 13))
+    shapes = rng.normal(size=(k, d))
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    gaps = np.linalg.norm(shapes[:, None] - shapes, axis=2) + 99 * np.eye(k)
+    shapes *= log_uniform(rng, 3.5, 8) / np.median(gaps.min(axis=0))
+    truth = np.repeat(np.arange(k), split_rows(rng, min(n, 800), k, 0.3))
+    size = cloud(rng, len(truth), 1, rng.choice(["normal", "box", "skewed"]))
+    size += rng.uniform(0, 0.6) * rng.normal(size=(k, 1))[truth]
+    X = log_uniform(rng, 2, 12) * size + shapes[truth] + rng.normal(size=(len(truth), d))
+    return np.exp(rng.uniform(0.05, 0.4) * X / X.std() + rng.normal(size=d)), [truth]

@@ -200,7 +200,7 @@ def _limits(tree: Tree) -> Limits:
         whole_or_none("n_clusters", bounds[1], least),
         share("min_share", tree["min_share"]),
         share("min_coverage", tree["min_coverage"]),
-        share("max_share", tree["max_share"]),
+        None if tree["max_share"] == "auto" else share("max_share", tree["max_share"]),
     )
 
 

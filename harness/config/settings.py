@@ -131,7 +131,8 @@ class Limits:
     max_clusters: int | None = None
     min_share: float = 0.0
     min_coverage: float = 0.5
-    max_share: float = 0.95
+    max_share: float | None = None
+    """None for `auto`, which yields to a convincing score."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from clusterboard.harness.config.settings import Limits
 from clusterboard.harness.records import Outcome
 
+USUAL_MAX_SHARE, CONVINCING_SCORE = 0.95, 0.8
+"""Most indices reward splitting off a few outliers. `score` tells those from a rare group."""
+
 
 def rounded(value: float) -> float:
     """An objective as Optuna and the ranking see it, clear of the last bits' noise."""
@@ -27,11 +30,12 @@ def breaches(metrics: Mapping[str, float], limits: Limits) -> dict[str, float]:
     if coverage < limits.min_coverage:
         words = f"covers {coverage:.1%} of the rows, under {100 * limits.min_coverage:g}%"
         found[words] = 1 - coverage / limits.min_coverage
-    if count > 1 and (largest := metrics["largest_share"]) > limits.max_share:
-        words = (
-            f"{largest:.1%} of the clustered rows in one cluster, over {100 * limits.max_share:g}%"
-        )
-        found[words] = largest - limits.max_share
+    allowed = limits.max_share
+    if allowed is None:
+        allowed = 1 if metrics.get("score", 0) >= CONVINCING_SCORE else USUAL_MAX_SHARE
+    if count > 1 and (largest := metrics["largest_share"]) > allowed:
+        words = f"{largest:.1%} of the clustered rows in one cluster, over {100 * allowed:g}%"
+        found[words] = largest - allowed
     if (smallest := metrics["smallest_share"]) < limits.min_share:
         words = f"a cluster with {smallest:.1%} of the rows, under {100 * limits.min_share:g}%"
         found[words] = 1 - smallest / limits.min_share

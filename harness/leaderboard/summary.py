@@ -36,6 +36,11 @@ class Trust(TypedDict, total=False):
     """What was measured of one dataset; docs/trust.md explains it. `entries` is by `run_id`."""
 
     evidence: str
+    """The one verdict, on the data and the answer together: "clear", "weak" or "none"."""
+    doubts: list[str]
+    """Why it is not "clear", in sentences."""
+    structure: str
+    """The level of the test on the data alone, which `evidence_detail` describes."""
     evidence_detail: str
     problem: str
     entries: dict[str, Stability]

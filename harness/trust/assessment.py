@@ -11,6 +11,7 @@ from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.leaderboard.summary import Stability, Summary, Trust, Verdict
 from clusterboard.harness.output.secrets import without_credentials
 from clusterboard.harness.records import RunSpec, Search
+from clusterboard.harness.trust.judgement import judgement
 from clusterboard.harness.trust.preferred_k import preferred_k
 from clusterboard.harness.trust.ties import indistinguishable
 from clusterboard.harness.workers.executor import Executor, TaskFailed, call_on
@@ -56,6 +57,11 @@ class Assessment:
             trust = pending.verdict.trust | self._finished(pending.evidence)
             if self._settings.trust:
                 trust["entries"] = {run: self._finished(e) for run, e in pending.entries.items()}
+            if "structure" in trust:
+                answer = self._standings.answer(name)
+                score = answer.outcome.metrics.get("score", 0.0) if answer else None
+                refits = trust["entries"].get(answer.run_id, {}) if answer else {}
+                trust |= judgement(trust["structure"], score, refits)
             verdicts[name] = replace(pending.verdict, trust=trust)
         return replace(self._standings, summary=replace(self._standings.summary, verdicts=verdicts))
 
@@ -68,8 +74,8 @@ class Assessment:
             return _Pending(verdict, {}, {})
         known = before.trust if before and before.footing == verdict.footing else Trust()
         evidence: Trust | Future[Trust]
-        if "evidence" in known:
-            evidence = Trust(evidence=known["evidence"], evidence_detail=known["evidence_detail"])
+        if "structure" in known:
+            evidence = Trust(structure=known["structure"], evidence_detail=known["evidence_detail"])
         else:
             evidence = self._executor.submit(call_on(standings.table(name), _evidence))
         entries = {run: e for run, e in known.get("entries", {}).items() if "problem" not in e}

@@ -37,16 +37,16 @@ class _Finding:
 
 
 def evidence(bench: Workbench) -> Trust:
-    """The verdict, "clear", "weak" or "none", and a sentence with the numbers behind it."""
+    """The data's own level, "clear", "weak" or "none", and a sentence with its numbers."""
     rng = np.random.default_rng(0)
     size = min(MAX_ROWS, max(_ROWS_IF_WIDE, _MAX_CELLS // bench.dataset.X.shape[1]))
     X = continuous_rows(bench, size, rng)
     if len(X) < MIN_ROWS:
         detail = f"Fewer than {MIN_ROWS} distinct rows are too few to tell clusters from chance."
-        return {"evidence": "none", "evidence_detail": detail}
+        return {"structure": "none", "evidence_detail": detail}
     best = max(_findings(X, rng), key=lambda finding: (finding.level, finding.strength))
     return {
-        "evidence": _VERDICTS[best.level],
+        "structure": _VERDICTS[best.level],
         "evidence_detail": f"In a test on {len(X):,} rows, {best.words}.",
     }
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from clusterboard.metrics.catalogue import METRICS
 
-# These improve with k, or ignore it, whatever the data.
-_SILENT_ON_K = ("wss", "between_total_ss", "coverage", "balance")
+# These rise or fall with k, or ignore it, whatever the data.
+_SILENT_ON_K = ("cohesion", "separation", "wss", "between_total_ss", "coverage", "balance")
 
 
 def preferred_k(runs: pd.DataFrame) -> list[dict[str, Any]]:

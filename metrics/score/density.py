@@ -21,7 +21,7 @@ def density_traits(sketch: Sketch, labels: Ints, sizes: Ints) -> tuple[Ints, dic
         _fill(fine.ends, np.arange(len(labels)), filled)
     counts = np.bincount(filled, minlength=k)
     links = np.zeros((2, k, k))
-    _count_links(sketch.neighbours, filled, links)
+    _count_links(sketch.views.neighbours, filled, links)
     close, every = links + links.transpose(0, 2, 1)
     leaving = every - np.diag(every.diagonal())
     heights = np.log(smooth.volumes)

@@ -1,8 +1,8 @@
-"""`score`, the default objective: a label-free estimate of a run's adjusted Rand index.
+"""`score`, the default objective: how well a run's clusters follow the groups in the data.
 
-That index is the harmonic mean of two shares, beyond chance: of the pairs of rows in one cluster,
-those in one true group (cohesion), and of the pairs in one true group, those in one cluster
-(separation). Networks trained on generated data estimate both from the data and the labels alone.
+The adjusted Rand index is the harmonic mean of two shares, beyond chance: of the pairs of rows in
+one cluster, those in one true group (cohesion), and of the pairs in one true group, those in one
+cluster (separation). Networks learn to rank runs by them, from the data and the labels alone.
 """
 
 import json
@@ -46,16 +46,25 @@ def model() -> Model:
     return Model(stored["clusters"], stored["whole"], networks)
 
 
-def score_indices(sketch: Sketch, labels: Ints) -> Outcomes:
+def score_indices(sketch: Sketch, labels: Ints, judges: Model | None = None) -> Outcomes:
     """`score` and its two parts, for labels of the whole table that are not degenerate."""
-    traits = describe(sketch, labels)
-    # Clusters too rare to appear in the sketch divide next to nothing.
-    parts = np.zeros(2) if traits is None else _estimates(traits)
+    parts = _parts(sketch, labels[sketch.rows], judges or model())
     return dict(zip(_NAMES, map(float, (harmonic_mean(parts), *parts)), strict=True))
 
 
-def _estimates(traits: Traits) -> Floats:
-    clusters, whole, networks = model()
+def sketch_score(sketch: Sketch, sketched: Ints) -> float:
+    """The score of labels of the sketch's own rows."""
+    return float(harmonic_mean(_parts(sketch, sketched, model())))
+
+
+def _parts(sketch: Sketch, sketched: Ints, judges: Model) -> Floats:
+    traits = describe(sketch, sketched)
+    # Clusters too rare to appear in the sketch divide next to nothing.
+    return np.zeros(2) if traits is None else _estimates(traits, judges)
+
+
+def _estimates(traits: Traits, judges: Model) -> Floats:
+    clusters, whole, networks = judges
     weights = [traits.shares[None] ** power for power in POWERS]
     inputs = Inputs(
         standardised(np.array([traits.clusters[name] for name in clusters]).T, clusters),

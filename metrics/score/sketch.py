@@ -1,6 +1,6 @@
 """The sketch of a table from which `score` describes any labelling of it.
 
-It is small whatever the table's size, and free of the table's origin, unit and row order.
+It is small whatever the table's size, and free of the table's origin, unit, row order and repeats.
 """
 
 from typing import NamedTuple
@@ -12,17 +12,26 @@ from scipy.stats import rankdata
 from clusterboard.geometry.arrays import Bools, Floats, Ints
 from clusterboard.geometry.components import principal_axes
 from clusterboard.geometry.neighbours import Neighbours, nearest_neighbours
-from clusterboard.geometry.sampling import sample_rows
 from clusterboard.geometry.space import Space
 from clusterboard.geometry.spanning_tree import reachability_tree
+from clusterboard.metrics.score.columns import (
+    normalised,
+    plain_columns,
+    shown,
+    standardised,
+    unit_rows,
+)
+from clusterboard.metrics.score.gaps import Gaps, gaps
+from clusterboard.metrics.score.ladder import Ladder, Views, ladder
+from clusterboard.metrics.score.rows import standing_rows
 
 ROWS = 5000
 DIMENSIONS = 20
-_COLUMNS = 100
+_WIDE_DIMENSIONS = 48
+_DIRECTIONS_FROM = 8
+"""With this many columns, a row's direction from the centre says more than its distance."""
 _NEIGHBOURS = 15
 _CLOSE = 4
-_GRID = 2.0**20
-"""Coordinates are rounded, so that the data's last bits decide no tie between neighbours."""
 _DIFFUSION_STEPS = (4, 28, 160)
 WAVES = 8
 
@@ -38,12 +47,11 @@ class Landscape(NamedTuple):
 class Sketch(NamedTuple):
     rows: Ints
     """The table's rows that stand in the sketch, n of them."""
-    points: Floats
-    """(n, d) leading principal components, with a mean variance of 1."""
-    neighbours: Ints
-    """Each row's nearest other rows."""
+    views: Views
     landscapes: tuple[Landscape, Landscape]
     """The density, fine and smoothed."""
+    gaps: Gaps
+    ladder: Ladder
     signals: Floats
     """Standardised columns: the table's, their ranks, then `WAVES` for each diffusion time."""
     discrete: Bools
@@ -53,62 +61,72 @@ class Sketch(NamedTuple):
 
 
 def sketch(space: Space) -> Sketch:
-    """Call it through `space.shared`. The table has at least two rows."""
-    rows = np.sort(sample_rows(len(space.X), ROWS))
-    columns = _softened(_normalised(space.X[rows]))
-    order = np.lexsort(columns.T[::-1])
-    rows, columns = rows[order], columns[order]
-    reduced = columns.shape[1] > DIMENSIONS
-    leading = columns @ principal_axes(columns, DIMENSIONS)[0] if reduced else columns
-    points = Space(_normalised(leading))
-    near = points.shared(nearest_neighbours, min(_NEIGHBOURS + 1, len(rows)))
-    others = np.array(near.indices[:, 1:], dtype=np.int64, order="C")
+    """Call it through `space.shared`."""
+    rows = standing_rows(space.X, ROWS)
+    columns = plain_columns(space.X[rows])
+    (n, d), centred = columns.values.shape, columns.values - columns.values.mean(axis=0)
+    axes, squares = principal_axes(centred, _WIDE_DIMENSIONS)
+    spectrum = squares / (np.square(centred).sum() + 1e-9)
+    blurred = columns.blurred()
+    points = Space(normalised(blurred @ axes[:, :DIMENSIONS] if d > DIMENSIONS else blurred))
+    near = points.shared(nearest_neighbours, min(_NEIGHBOURS + 1, n))
     # The floor gives duplicate rows a finite density.
     reach = np.sqrt(near.squared[:, 1:] + 0.003 * near.squared[:, -1].mean() + 1e-6)
     dimension = 1 / max(float(np.log(reach[:, -1:] / reach).mean()), 1 / DIMENSIONS)
-    walk = _random_walk(others)
+    walk = _random_walk(_others(points))
     close, wide = reach[:, :_CLOSE][:, -1], np.exp(walk @ (walk @ np.log(reach[:, -1])))
     ends, lengths = _edges(points, near)
     power = min(max(dimension, 1.0), 6.0)
     fine, smooth = (_landscape(radii, ends, lengths, power) for radii in (close, wide))
 
-    shown = columns[:, :: -(-columns.shape[1] // _COLUMNS)]
-    commonest = np.array([np.unique(x, return_counts=True)[1].max() for x in shown.T]) / len(rows)
+    values = shown(columns.values)
+    ranks, waves = rankdata(values, axis=0), _waves(walk)
+    if d >= _DIRECTIONS_FROM:
+        second = unit_rows((blurred - blurred.mean(axis=0)) @ axes)
+    else:
+        second = _sphered(points.X)
+    other = Space(normalised(second))
+    views = Views(points.X, _others(points), other.X, _others(other), _quartiles(ranks))
+
+    commonest = np.array([np.unique(x, return_counts=True)[1].max() for x in values.T]) / n
     variances = np.square(points.X).mean(axis=0) + 1e-9
+    lengths = np.linalg.norm(columns.values, axis=1)
     context = {
-        "rows": np.log(len(rows)),
-        "columns": np.log(min(columns.shape[1], _COLUMNS)),
+        "rows": np.log(n),
+        "columns": np.log(min(d, 400)),
         "local_dimension": np.log(dimension),
         "linear_dimension": np.log(variances.sum() ** 2 / np.square(variances).sum()),
         "density_spread": np.log(np.log(wide).std() + 0.05),
+        "length_spread": np.log(lengths.std() / (lengths.mean() + 1e-9) + 0.02),
+        "leading_share": spectrum[:DIMENSIONS].sum(),
         "ties": commonest.mean(),
-        "skew": np.log(np.abs((_standardised(shown) ** 3).mean(axis=0)).mean() + 0.2),
+        "skew": np.log(np.abs((standardised(values) ** 3).mean(axis=0)).mean() + 0.2),
+        "amounts": columns.skewed,
     }
-    signals = _standardised(np.hstack([shown, rankdata(shown, axis=0), *_waves(walk)]))
-    return Sketch(rows, points.X, others, (fine, smooth), signals, commonest > 0.25, context)
+    signals = standardised(np.hstack([values, ranks, *waves]))
+    rungs = ladder(views, unit_rows(standardised(np.hstack(waves[:2]))), spectrum)
+    return Sketch(
+        rows, views, (fine, smooth), gaps(points), rungs, signals, commonest > 0.25, context
+    )
 
 
-def _normalised(X: Floats) -> Floats:
-    """Centred and rounded, with a mean variance of 1 and without constant columns."""
-    varying = np.ptp(X, axis=0) > 0
-    if not varying.any():
-        return np.zeros((len(X), 1))
-    offsets = X[:, varying] - X[0, varying]
-    offsets /= np.abs(offsets).max()
-    offsets -= offsets.mean(axis=0)
-    return np.asarray(np.round(offsets * (_GRID / np.sqrt(np.square(offsets).mean()))) / _GRID)
+def _others(points: Space) -> Ints:
+    """Each row's nearest other rows: fewer in a tiny table, whose groups are tiny too."""
+    n = len(points.X)
+    near = points.shared(nearest_neighbours, min(_NEIGHBOURS + 1, n))
+    return np.array(near.indices[:, 1 : 3 + n // 8], dtype=np.int64, order="C")
 
 
-def _softened(X: Floats) -> Floats:
-    """With far tails drawn in, so that a few outliers do not decide every moment."""
-    limit = 3 * X.std(axis=0) + 1e-9
-    beyond = np.maximum(np.abs(X) / limit - 1, 0)
-    return np.asarray(X - np.sign(X) * limit * (beyond - np.log1p(3 * beyond) / 3))
+def _sphered(X: Floats) -> Floats:
+    """With nearly the same variance in every direction, which parts long parallel groups."""
+    variances, axes = np.linalg.eigh(X.T @ X / len(X))
+    return np.asarray(X @ axes / np.sqrt(variances + 0.003))
 
 
-def _standardised(X: Floats) -> Floats:
-    centred = X - X.mean(axis=0)
-    return np.ascontiguousarray(centred / (centred.std(axis=0) + 1e-9))
+def _quartiles(ranks: Floats) -> Ints:
+    """Four codes for each column, numbered on from column to column."""
+    codes = (4 * (ranks - 0.5) / len(ranks)).astype(np.int64)
+    return np.ascontiguousarray(codes + 4 * np.arange(ranks.shape[1]))
 
 
 def _random_walk(neighbours: Ints) -> sparse.csr_array:

@@ -8,6 +8,8 @@ from scipy import sparse
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.partitions import NOISE, canonical
 from clusterboard.metrics.score.density import density_traits
+from clusterboard.metrics.score.gaps import gap_traits
+from clusterboard.metrics.score.ladder import ladder_traits
 from clusterboard.metrics.score.shape import shape_traits
 from clusterboard.metrics.score.sketch import WAVES, Sketch
 from clusterboard.metrics.sizes import cluster_sizes
@@ -16,13 +18,23 @@ MOST_CLUSTERS = 128
 """Clusters beyond this many of the largest count as noise, which bounds the cost."""
 
 # One weak or mixed cluster among fifty vanishes in an average, so these extremes are traits too.
-_LEAST = ("size", "fisher_gap", "fisher_dip_significance", "smooth_excess_rows", "fine_excess_rows")
+_LEAST = (
+    "size",
+    "fisher_gap",
+    "fisher_dip_significance",
+    "smooth_excess_rows",
+    "fine_excess_rows",
+    "isolation",
+    "shore",
+    "recurrence",
+)
 _MOST = (
     "first_dip_significance",
     "first_split",
     "fine_hidden_significance",
     "smooth_hidden_significance",
     "contact",
+    "rift",
 )
 
 
@@ -34,23 +46,27 @@ class Traits(NamedTuple):
     shares: Floats
 
 
-def describe(sketch: Sketch, all_labels: Ints) -> Traits | None:
-    """The traits of a labelling of the whole table, unless the sketch has under two clusters."""
-    labels = canonical(all_labels[sketch.rows])
+def describe(sketch: Sketch, sketched: Ints) -> Traits | None:
+    """The traits of a labelling of the sketch's rows, unless it has under two clusters."""
+    labels = canonical(sketched)
     labels[labels >= MOST_CLUSTERS] = NOISE
     sizes = cluster_sizes(labels)
     if len(sizes) < 2:
         return None
     shares = sizes / sizes.sum()
     filled, clusters = density_traits(sketch, labels, sizes)
-    clusters |= shape_traits(sketch.points, labels, sizes)
+    clusters |= shape_traits(sketch.views.points, labels, sizes)
+    clusters |= gap_traits(sketch.gaps, filled, len(sizes))
+    compared, whole = ladder_traits(sketch.views, sketch.ladder, filled)
+    clusters |= compared
     clusters |= {"share": np.log(shares), "size": np.log(sizes)}
-    whole = sketch.context | _explained(sketch, filled, len(sizes))
+    whole |= sketch.context | _explained(sketch, filled, len(sizes))
     whole |= {
         "count": np.log(len(sizes)),
         "entropy": -shares @ np.log(shares),
         "chance": shares @ shares,
         "coverage": sizes.sum() / len(labels),
+        "any_noise": float(sizes.sum() < len(labels)),
         "noise": np.sqrt(1 - sizes.sum() / len(labels)),
     }
     whole |= {f"least_{name}": clusters[name].min() for name in _LEAST}

@@ -2,12 +2,14 @@ import json
 
 import numpy as np
 import pytest
+from joblib import parallel_config
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.training.__main__ import model_text
 from benchmarks.training.descent import descend, initial_weights, loss_and_gradient
 from benchmarks.training.examples import described_pool, example, scales
-from benchmarks.training.pools import FAMILIES, HARDER, HARDER_FROM, generate
+from benchmarks.training.pools import GENERATORS, Source, pool, table
+from benchmarks.training.real import origin
 from benchmarks.training.targets import targets, wallace
 from clusterboard.metrics.score.estimate import model
 from clusterboard.metrics.score.network import harmonic_mean
@@ -15,20 +17,25 @@ from clusterboard.metrics.score.network import harmonic_mean
 
 @pytest.fixture(scope="module")
 def pools():
-    return [described_pool(seed) for seed in (0, 2, 9, 10)]
+    return {s: described_pool(s, pool(s)) for s in (Source("apart", 0), Source("twin_clouds", 9))}
 
 
 @pytest.fixture(scope="module")
 def examples(pools):
-    return [example(p, scales([p.clusters]), scales([p.whole])) for p in pools]
+    return [example(p, scales([p.clusters]), scales([p.whole]), False) for p in pools.values()]
 
 
 def test_generators_are_seeded():
-    for seed in range(HARDER_FROM - len(FAMILIES), HARDER_FROM + len(HARDER)):
-        dataset = generate(seed).dataset
-        assert np.isfinite(dataset.X).all()
-        assert dataset.references[0].max() >= 1
-        assert dataset.digest == generate(seed).dataset.digest
+    for generator in GENERATORS:
+        X, _, truth = table(source := Source(generator.__name__, 0))
+        assert np.isfinite(X).all()
+        assert truth.max() >= 1
+        np.testing.assert_array_equal(X, table(source)[0])
+
+
+def test_related_tables_have_one_origin():
+    assert origin("banking12") == origin("banking40") != origin("banknote_authentication")
+    assert origin("wdbc") == origin("breast_cancer_wisconsin_prognostic")
 
 
 def test_the_harmonic_mean_of_the_wallace_coefficients_is_the_ari():
@@ -61,13 +68,17 @@ def test_descent_lowers_the_loss(examples):
     start = initial_weights(np.random.default_rng(0), examples[0].inputs)
     before, after = (
         sum(loss_and_gradient(weights, case)[0] for case in examples)
-        for weights in (start, descend(examples * 10, seed=0))
+        for weights in (start, descend(np.random.default_rng(0), start, examples, 300, 4e-3))
     )
     assert after < before / 2
 
 
-def test_training_writes_a_model_of_the_shipped_form(pools):
-    written, shipped = json.loads(model_text(pools)), model()
+def test_training_writes_a_model_of_the_shipped_form_with_its_record(pools):
+    with parallel_config("sequential"):
+        written, shipped = json.loads(model_text(pools, {})), model()
+    assert written["record"]["generated_tables"] == 1
+    figures = written["record"]["validation"]["generated"]
+    assert figures["best"] >= max(figures["picked"], figures["random"])
     assert list(written["clusters"]) == list(shipped.clusters)
     assert list(written["whole"]) == list(shipped.whole)
     for name, values in shipped.networks[0].items():

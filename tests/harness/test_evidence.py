@@ -15,7 +15,7 @@ SHAPES = [(100, 2), (100, 20), (150, 5), (200, 3), (300, 10)] * 2
 
 
 def verdict(X):
-    return evidence(workbench(np.asarray(X, dtype=float)))["evidence"]
+    return evidence(workbench(np.asarray(X, dtype=float)))["structure"]
 
 
 def verdicts(make, shapes):
@@ -67,7 +67,7 @@ def test_an_encoded_category_is_one_discrete_column():
     frame = pd.DataFrame(rng.normal(size=(500, 2)), columns=["a", "b"])
     frame["c"] = np.array(list("cdef"))[rng.integers(4, size=500)]
     table = read_dataset(frame, ReadOptions(features="all"))
-    assert evidence(Workbench(table, Scoring(STANDARD)))["evidence"] == "none"
+    assert evidence(Workbench(table, Scoring(STANDARD)))["structure"] == "none"
 
 
 @pytest.mark.filterwarnings("error")
@@ -90,7 +90,7 @@ def test_awkward_tables_show_no_evidence(X):
 def test_a_long_table_is_sampled_and_the_answer_repeats():
     X = datasets.make_blobs(30_000, centers=4, cluster_std=0.3, random_state=0)[0]
     found = evidence(workbench(X))
-    assert found["evidence"] == "clear"
+    assert found["structure"] == "clear"
     assert found["evidence_detail"].startswith("In a test on 2,000 rows")
     assert found == evidence(workbench(X))
 
@@ -103,4 +103,4 @@ def test_credit_cards_lose_their_evidence_when_shuffled(public_data):
     assert verdict(shuffled) == "none"
     robust = Scoring(named_scaler("robust", {}, None))
     found = [evidence(Workbench(workbench(rows).dataset, robust)) for rows in (X, shuffled)]
-    assert [one["evidence"] == "none" for one in found] == [False, True]
+    assert [one["structure"] == "none" for one in found] == [False, True]

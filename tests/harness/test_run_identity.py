@@ -17,7 +17,7 @@ from clusterboard.harness.workers import open_executor
 from clusterboard.metrics import score
 
 OVERRIDES = ["dataset=iris", "scaler=standard", "algorithm=kmeans,dbscan", "k=3", "dbscan.eps=0.8"]
-KEYS = ["d864c3e92e92bc5ccde9d7ad0ca8c724", "b175834760179d14ff2187f770b94735"]
+KEYS = ["af3efefe40e0647759fb6b49abc73f68", "631cc73c0eb0dc1a30bc12ba04781817"]
 
 
 @pytest.fixture(scope="module")

@@ -47,7 +47,7 @@ def test_limits_are_respected():
         (np.zeros((200, 3)), 2),
         (np.eye(5), 4),
         (np.repeat(np.eye(3), 100, axis=0), 3),
-        (np.repeat(np.arange(12.0)[:, None], 30, axis=0), 12),
+        (np.repeat(np.arange(12.0)[:, None], 30, axis=0), 8),
     ],
 )
 def test_no_more_clusters_than_the_rows_allow(X, most):

@@ -69,6 +69,27 @@ def test_origin_unit_order_and_constant_columns_do_not_matter():
     assert parts(np.column_stack([X, np.ones(len(X))]), labels) == expected
 
 
+@pytest.mark.parametrize(("rows", "step"), [(60, 1e-9), (400, 2), (7000, 1e-9), (7000, 0.5)])
+def test_repeating_and_shuffling_the_rows_changes_nothing(rows, step):
+    points = make_blobs(rows, 3, cluster_std=3, random_state=0)[0] // step
+    labels, order = kmeans(points, 4), np.random.default_rng(0).permutation(3 * rows) % rows
+    assert parts(points[order], labels[order]) == pytest.approx(parts(points, labels), rel=1e-6)
+
+
+def test_copies_count_only_where_rows_must_coincide():
+    draws = np.random.default_rng(0).integers(50, size=3000)
+    assert parts(X[draws], TRUTH[draws]) == pytest.approx(parts(X[:50], TRUTH[:50]))
+    assert len(sketch(Space(X // 2)).rows) == len(X)
+
+
+def test_a_flag_that_goes_with_nothing_makes_no_cluster():
+    flag = np.arange(len(X)) % 40 == 0
+    points = np.column_stack([X / X.std(axis=0), flag / flag.std()])
+    assert parts(points, TRUTH) == pytest.approx(parts(points[:, :2], TRUTH), abs=0.02)
+    assert parts(points, np.where(flag, 4, TRUTH))[0] < parts(points, TRUTH)[0] - 0.02
+    assert parts(points, flag)[0] < 0.2
+
+
 def test_the_last_bits_break_no_ties_on_a_grid():
     grid = np.indices((20, 20)).reshape(2, -1).T / 10
     noisy = grid * (1 + 1e-15 * np.random.default_rng(0).normal(size=grid.shape))
@@ -96,7 +117,7 @@ def test_large_tables_are_sketched():
 
 
 def test_the_model_reads_exactly_the_traits():
-    traits = describe(sketch(Space(X)), TRUTH)
+    traits = describe(outline := sketch(Space(X)), TRUTH[outline.rows])
     assert (list(traits.clusters), list(traits.whole)) == tuple(map(list, model()[:2]))
 
 

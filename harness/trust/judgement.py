@@ -1,0 +1,39 @@
+"""The one verdict, on the data and the chosen run together."""
+
+from collections.abc import Iterator
+
+from clusterboard.harness.leaderboard.summary import Stability, Trust
+
+LEAST_SCORE = 0.7
+LEAST_STABILITY = 0.75
+"""Below this, Hennig (2007) calls a cluster doubtful."""
+
+_OF_THE_DATA = {
+    "none": "The rows fall into groups no more than random ones would.",
+    "weak": "The groups touch or overlap.",
+}
+
+
+def judgement(structure: str, score: float | None, refits: Stability) -> Trust:
+    """`structure` is the data's own level. No run can raise it, and a doubtful run is not clear."""
+    doubts = list(_doubts(structure, score, refits))
+    return {"evidence": "weak" if doubts and structure == "clear" else structure, "doubts": doubts}
+
+
+def _doubts(structure: str, score: float | None, refits: Stability) -> Iterator[str]:
+    if structure in _OF_THE_DATA:
+        yield _OF_THE_DATA[structure]
+    if score is None:
+        yield "No clustering was found that fits the limits."
+    elif score < LEAST_SCORE:
+        yield f"These clusters score only {score:.2f}, so others may fit the data as well."
+    if "problem" in refits:
+        yield "Whether these clusters come back on resampled rows could not be tested."
+    stability = refits.get("stability", [])
+    shaky = [cluster for cluster, own in enumerate(stability) if own < LEAST_STABILITY]
+    if shaky:
+        which = f"Cluster {shaky[0]}" if len(shaky) == 1 else f"{len(shaky)} of the clusters"
+        yield (
+            f"{which} did not come back reliably when the rows were resampled "
+            f"(stability {'' if len(shaky) == 1 else 'down to '}{min(stability):.2f})."
+        )
