@@ -16,6 +16,8 @@ def read_conditions(owner: str, declared: Any, axes: Mapping[str, Axis], k_name:
     for name, needs in declared.items():
         if name not in (*axes, "k", k_name):
             raise unknown(f"parameter in {owner}._when_", name, axes)
+        if k_name not in axes:
+            needs = {"k" if parent == k_name else parent: on for parent, on in needs.items()}
         for parent in needs:
             if parent not in axes:
                 raise unknown(f"parameter in {owner}._when_.{name}", parent, axes)

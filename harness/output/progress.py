@@ -1,5 +1,6 @@
 """A sweep's progress on standard error: a bar in a terminal, and an occasional line in a log."""
 
+import math
 import time
 from datetime import timedelta
 from typing import Self
@@ -16,7 +17,8 @@ _LINE_EVERY = 10.0
 class Progress:
     """The estimate rests on the runs made now; stored ones take no time."""
 
-    def __init__(self, total: int) -> None:
+    def __init__(self, total: int, deadline: float = math.inf) -> None:
+        self._deadline = deadline
         self._total, self._made, self._reused = total, 0, 0
         self._start = self._told = time.monotonic()
         console = Console(stderr=True)
@@ -54,6 +56,7 @@ class Progress:
         text = "runs"
         if self._made:
             left = (now - self._start) / self._made * (self._total - done)
+            left = max(0, min(left, self._deadline - now))
             text = f"runs, about {timedelta(seconds=round(left))} left"
         self._bar.update(self._task, completed=done, description=text)
         if self._bar.disable and now - self._told > _LINE_EVERY:

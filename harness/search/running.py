@@ -1,5 +1,6 @@
 """Making a plan's runs, with or without a time budget."""
 
+import math
 import time
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -42,9 +43,10 @@ def make_runs(
     seconds, spent = settings.time_budget, time.monotonic() - began
     if seconds and spent > _RUNS_END * seconds:
         note(f"Reading and planning took {spent:.0f} s. Raise time_budget to leave time for runs.")
-    with Progress(sum(search.size for search in searches)) as progress:
+    deadline = began + _RUNS_END * seconds if seconds else math.inf
+    with Progress(sum(search.size for search in searches), deadline) as progress:
         parts = settings, datasets, executor, ledger, progress.advance
-        driver = TimedDriver(*parts, began + _RUNS_END * seconds) if seconds else Driver(*parts)
+        driver = TimedDriver(*parts, deadline) if seconds else Driver(*parts)
         records = driver.run(searches)
     if driver.unfinished:
         note(

@@ -13,6 +13,7 @@ import pytest
 from clusterboard.harness import load, run
 from clusterboard.harness.config.resolve import Request, resolve
 from clusterboard.harness.errors import UserError
+from clusterboard.harness.output import progress
 from clusterboard.harness.output.writing import write_files
 from clusterboard.harness.result import Result
 from clusterboard.harness.search import timed
@@ -117,6 +118,21 @@ def test_a_wrong_condition_names_its_cause(when, words):
     Path("conf/algorithm/cut.yaml").write_text(f"{CONDITIONAL.split('_when_')[0]}_when_: {when}")
     with pytest.raises(UserError, match=words):
         resolve(Request(overrides=["algorithm=cut"]))
+
+
+def test_a_condition_may_name_k_as_the_estimator_does():
+    Path("conf/algorithm/few.yaml").write_text(
+        "defaults: [kmeans]\nn_clusters: [2, 3]\n_when_: {n_init: {n_clusters: 2}}"
+    )
+    few = resolve(Request(overrides=["algorithm=few"])).algorithms[0]
+    assert few.conditions == {"n_init": {"k": (2,)}}
+
+
+def test_the_estimate_of_the_time_left_knows_the_deadline(monkeypatch, capsys):
+    times = iter([0, 20])
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(times)))
+    progress.Progress(100, deadline=30).advance(True)
+    assert "about 0:00:10 left" in capsys.readouterr().err
 
 
 def test_a_budget_gives_every_algorithm_as_many_runs(sweep, capsys):
