@@ -1,5 +1,6 @@
 """One estimator in a process of its own: `python -m benchmarks.one_fit NAME data.parquet`.
 
+Version 0.1.0 runs this too, so each import waits until it is needed.
 It leaves the labels and the seconds of the fit alone in fit.npz.
 """
 
@@ -9,8 +10,6 @@ from time import perf_counter
 import numpy as np
 import pandas as pd
 
-import clusterboard
-
 
 def main() -> None:
     name, table = sys.argv[1], pd.read_parquet(sys.argv[2]).drop(columns="label")
@@ -19,7 +18,9 @@ def main() -> None:
 
         estimator = MeanShift(8).fit(table[:300])  # Loads the kernels.
     else:
-        estimator = clusterboard.AutoCluster()
+        from clusterboard.harness import AutoCluster
+
+        estimator = AutoCluster()
     start = perf_counter()
     labels = estimator.fit(table).labels_
     np.savez("fit.npz", labels=labels, seconds=perf_counter() - start)
