@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
+from threading import RLock
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +27,9 @@ from clusterboard.harness.workers import open_executor
 from clusterboard.harness.workers.executor import Executor
 from clusterboard.harness.workers.inline import InlineExecutor
 
+_ONE_AT_A_TIME = RLock()
+"""A sweep sets and restores what all threads share: warning filters, BLAS limits and seeds."""
+
 
 class AutoCluster(ClusterMixin, BaseEstimator):
     """Sweeps scalers, algorithms and their parameters, and keeps the best clustering.
@@ -38,7 +42,7 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         Limits on the number of clusters. With 1 there is nothing to sweep.
     algorithm, scaler : a name, a list of names, or None for those that suit the table
     features : list of columns or None
-        What to cluster on. By default IDs and labels are left out.
+        What to cluster on, by name or by position from 0. By default IDs and labels are left out.
     settings : dict or None
         Any further keys of the config, such as {"min_share": 0.05, "kmeans.n_init": 3}.
     random_state : int, RandomState or None
@@ -92,7 +96,7 @@ class AutoCluster(ClusterMixin, BaseEstimator):
             self.labels_, self.n_clusters_ = np.zeros(len(table), dtype=np.int64), 1
             self.model_, self.leaderboard_, self.profile_ = None, pd.DataFrame(), pd.DataFrame()
             return self
-        with nullcontext() if self.verbose else silence():
+        with _ONE_AT_A_TIME, nullcontext() if self.verbose else silence():
             standings = self._sweep(self._settings(table))
         dataset = standings.one(None)
         answer = standings.answer(dataset)
@@ -130,7 +134,7 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
         given = {name: getattr(self, name) for name in ("n_clusters", "algorithm", "scaler")}
-        given |= {"read.features": self.features, "seed": seed}
+        given |= {"read.features": self._features(table), "seed": seed}
         keys = {name: value for name, value in given.items() if value is not None}
         uri = None if self.tracking_uri is None else str(self.tracking_uri)
         keys |= self.settings or {}
@@ -138,6 +142,17 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         return replace(
             settings, scoring=replace(settings.scoring, plots=bool(settings.tracking_uri))
         )
+
+    def _features(self, table: Any) -> Any:
+        """As the reader takes them, which counts from 1."""
+        if self.features is None:
+            return None
+        names = getattr(table, "columns", ())
+        given: Any = [self.features] if np.isscalar(self.features) else self.features
+        return [
+            column + 1 if isinstance(column, int | np.integer) and column not in names else column
+            for column in given
+        ]
 
     def _sweep(self, settings: Settings) -> Standings:
         apart = settings.workers or settings.scheduler or settings.tracking_uri

@@ -44,6 +44,7 @@ def pick(standings: Standings, wish: Wish, config_dir: str | Path | None) -> Sta
 def rebuilt(experiment: Experiment, standings: Standings) -> dict[str, bytes]:
     """The files that the summary run and results/NAME/ share."""
     datasets = [standings.table(name) for name in standings.datasets]
+    files.say_what_is_replaced(standings.name, standings.summary.digests, {})
     # Figures use a worker's dataset only, and never its scoring space.
     with closing(LocalExecutor(None, Scoring(Component("none", None)))) as workers:
         reporter = Reporter(datasets, standings.summary.scoring_scaler, workers)

@@ -48,28 +48,30 @@ class Result:
         It is an array, so it goes by position into a frame with any index. Noise is -1, and a row
         without features is `pd.NA`.
         """
-        return self._each(lambda table, answer: table.row_labels(self._labels(answer)))
+        return self._each(lambda run: self._table(run).row_labels(self._labels(run)))
 
     @property
     def run_id(self) -> Any:
-        return self._each(lambda _, run: run.run_id)
+        return self._each(lambda run: run.run_id)
 
     @property
     def names(self) -> Any:
         """The clusters' names, if `pick` was given any."""
-        return self._each(lambda _, run: self._names(run))
+        return self._each(self._names)
 
     @cached_property
     def profile(self) -> Any:
         """A DataFrame with a row for each cluster, as profile.csv."""
-        return self._each(lambda table, run: profile(table, self._labels(run), self._names(run)))
+        return self._each(
+            lambda run: profile(self._table(run), self._labels(run), self._names(run))
+        )
 
     @cached_property
     def model(self) -> Any:
         """The preparation and the clusters as one scikit-learn object, which pickles."""
         from clusterboard.harness.prediction.model import ClusterModel
 
-        return self._each(lambda _, run: ClusterModel(self._predictor(run), self._names(run)))
+        return self._each(lambda run: ClusterModel(self._predictor(run), self._names(run)))
 
     def predict(self, rows: Any, dataset: str | None = None) -> Any:
         """The cluster of each row of a DataFrame, an array or a file, in the form of `labels`."""
@@ -142,12 +144,15 @@ class Result:
     def _repr_html_(self) -> str:
         return summary_html(self._standings)
 
-    def _each(self, make: Callable[[Dataset, Record], Any]) -> Any:
+    def _each(self, make: Callable[[Record], Any]) -> Any:
         standings, found = self._standings, {}
         for name in standings.datasets:
             answer = standings.answer(name)
-            found[name] = make(standings.table(name), answer) if answer else None
+            found[name] = make(answer) if answer else None
         return found if len(found) > 1 else next(iter(found.values()))
+
+    def _table(self, run: Record) -> Dataset:
+        return self._standings.table(run.spec.dataset)
 
     def _names(self, run: Record) -> list[str]:
         return list(self._standings.names(run.spec.dataset))

@@ -22,7 +22,6 @@ from clusterboard.harness.leaderboard.standings import Standings, rank
 from clusterboard.harness.leaderboard.summary import Rules, Summary, Verdict
 from clusterboard.harness.output.secrets import without_credentials
 from clusterboard.harness.output.terminal import note, say
-from clusterboard.harness.output.wording import listing
 from clusterboard.harness.records import Search
 from clusterboard.harness.report import files
 from clusterboard.harness.report.drawing import Reporter
@@ -61,7 +60,8 @@ def sweep(settings: Settings, executor: Executor) -> Standings:
     with opening.writing(settings, inputs.name, inputs.datasets) as experiment:
         inputs = replace(inputs, name=experiment.name)
         earlier = summaries.latest_summary(experiment)
-        _say_what_is_replaced(inputs, earlier)
+        now = {dataset.name: dataset.digest for dataset in inputs.datasets}
+        files.say_what_is_replaced(inputs.name, now, earlier.digests if earlier else {})
         runs = make_runs(settings, inputs.datasets, searches, executor, experiment, inputs.began)
         ranked = _rank(settings, inputs, runs, experiment, earlier)
 
@@ -140,16 +140,6 @@ def _data_name(settings: Settings, datasets: list[Dataset]) -> str:
         and not in_parts(source.origin)
     ] or [dataset.name for dataset in datasets]
     return ("+".join(names) if len(names) <= 3 else f"{names[0]}+{len(names) - 1}")[:100]
-
-
-def _say_what_is_replaced(inputs: Inputs, earlier: Summary | None) -> None:
-    now = {dataset.name: dataset.digest for dataset in inputs.datasets}
-    verdicts = earlier.verdicts if earlier else {}
-    if other := [name for name, verdict in verdicts.items() if now.get(name) != verdict.digest]:
-        note(
-            f"This sweep replaces the results of {inputs.name} for {listing(other)}: that data "
-            "has changed, is read differently, or is left out. To keep both, stop and give --name."
-        )
 
 
 def _rank(

@@ -30,4 +30,7 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def _agrees(loss: str) -> bool:
-    return sys.stdin.isatty() and input(printable(f"{loss} Go on? [y/N] ")).lower() in ("y", "yes")
+    if not sys.stdin.isatty():
+        return False
+    print(printable(f"{loss} Go on? [y/N] "), end="", flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -1,5 +1,6 @@
 """What may be said of a table without telling about one of its rows."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from clusterboard.harness.data.dataset import Dataset
 FEW_ROWS = 5
 """Nothing that is passed on describes fewer rows than this."""
 _MANY_LEVELS = 50
+_ARRAY = re.compile(r"\[[\[\s]*-?\d[-+\d\s.,eE\[\]]*\.[-+\d\s.,eE\[\]]*\]?")
 
 
 def quotable(counts: Ints) -> Bools:
@@ -44,6 +46,11 @@ def anonymous(dataset: Dataset) -> Dataset:
     return replace(
         dataset, features=tuple(features), classes=tuple(classes), variables=tuple(variables)
     )
+
+
+def without_arrays(message: str) -> str:
+    """An error's message without the rows that it may quote."""
+    return _ARRAY.sub("[...]", message)
 
 
 def describable(labels: Ints) -> Bools:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.errors import UserError
@@ -33,7 +34,8 @@ def chosen(standings: Standings, wish: Wish) -> tuple[Standings, str]:
             "Pick either a number of clusters (--clusters 5) or a run (--run ID), with or without "
             "--names a,b,c. --undo, by itself, goes back to the winner."
         )
-    dataset = standings.run(wish.run).spec.dataset if wish.run else standings.one(wish.dataset)
+    named = standings.run(wish.run, wish.dataset) if wish.run else None
+    dataset = named.spec.dataset if named else standings.one(wish.dataset)
     verdict, choice = standings.summary.verdicts[dataset], Choice()
     if not wish.undo:
         record = _wanted(standings, dataset, wish)
@@ -70,22 +72,31 @@ def carried_over(
 
 
 def _heir(picked: Record, records: Sequence[Record]) -> Record | None:
-    """The run itself or, if the sweep scores in another way, one with the same clusters."""
-    if any(record.spec.footing == picked.spec.footing for record in records):
+    """The run itself or, after a change of scoring or of its code, one with the same clusters."""
+    own, specs = picked.spec, [record.spec for record in records]
+    edited = any(
+        (spec.algorithm, spec.scaler) == (own.algorithm, own.scaler)
+        and spec.recipe.get("version") != own.recipe.get("version")
+        for spec in specs
+    )
+    if not edited and any(spec.footing == own.footing for spec in specs):
         return picked
     alike = [record for record in records if record.outcome.partition == picked.outcome.partition]
-    return max(alike, key=lambda r: r.spec.algorithm == picked.spec.algorithm, default=None)
+    return max(alike, key=lambda r: r.spec.algorithm == own.algorithm, default=None)
 
 
 def _wanted(standings: Standings, dataset: str, wish: Wish) -> Record:
     if wish.clusters is None:
         return standings.run(wish.run, dataset)
+    if not isinstance(wish.clusters, Real):
+        raise UserError(f"clusters takes a number, not {wish.clusters!r}. Use run= or names=.")
     offered = best_by_clusters(standings, dataset)
     if wish.clusters not in offered.index:
+        counts = listing(map(str, offered.index), most=40)
+        others = f"There are runs with {counts}; for others, sweep" if counts else "Sweep"
         raise UserError(
-            f"No eligible run has {counted(wish.clusters, 'cluster')}. There are runs with "
-            f"{listing(map(str, offered.index), most=40) or 'none'}; "
-            f"for others, sweep again with n_clusters={wish.clusters}."
+            f"No eligible run has {counted(wish.clusters, 'cluster')}. "
+            f"{others} again with n_clusters={wish.clusters}."
         )
     return standings.records[offered.loc[wish.clusters, "run_id"]]
 

@@ -73,6 +73,8 @@ class Standings:
             )
         if record is None:
             raise UserError("No run is eligible, so there is no winner. Name a run with --run.")
+        if dataset not in (None, record.spec.dataset):
+            raise UserError(f"Run {run_id} was made on {record.spec.dataset}, not on {dataset}.")
         if record.outcome.status != "ok":
             raise UserError(f"Run {run_id} has no clusters: {record.outcome.reason}")
         return record
@@ -96,8 +98,8 @@ class Standings:
         found = self.tables.get(dataset) or self.ledger.table(self.summary.verdicts[dataset].table)
         if found is None:
             raise UserError(
-                f"The store does not hold the table of {dataset}. Give its file with --data, "
-                "or sweep with tracking.store_table=true to send tables to the server."
+                f"The store does not hold the table of {dataset}. Give its file with --data "
+                "(in Python, load(data=...)), or sweep with tracking.store_table=true."
             )
         return found if found.name == dataset else replace(found, name=dataset)
 

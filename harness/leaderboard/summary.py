@@ -90,6 +90,11 @@ class Summary:
     intervals: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
     """Those that were searched, by dataset, algorithm, scaler and parameter."""
 
+    @property
+    def digests(self) -> dict[str, str]:
+        """The hash of each dataset."""
+        return {name: verdict.digest for name, verdict in self.verdicts.items()}
+
     def to_json(self) -> str:
         return json.dumps(asdict(self))
 

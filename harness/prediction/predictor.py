@@ -47,7 +47,7 @@ class Predictor:
     def labels(self, X: Floats) -> Ints:
         """The cluster of each row, in original units. A training row keeps its label."""
         if np.array_equal(X, self.training.X):
-            return self.fit.labels
+            return self.fit.labels.copy()
         same = _equal_rows(self.training.X, X)
         labels = self.fit.labels[same]
         if (new := same < 0).any():

@@ -8,8 +8,16 @@ from clusterboard.harness.config.hashing import digest
 from clusterboard.harness.leaderboard.columns import with_whole_numbers
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.spreadsheet import to_csv_text
+from clusterboard.harness.output.terminal import note
+from clusterboard.harness.output.wording import listing
 from clusterboard.harness.report.answer import answer_files
-from clusterboard.harness.report.folder import OWN_NAMES, results_folder, safe_name, save
+from clusterboard.harness.report.folder import (
+    OWN_NAMES,
+    data_shown,
+    results_folder,
+    safe_name,
+    save,
+)
 
 
 def dataset_folder(dataset: str) -> str:
@@ -30,6 +38,16 @@ def overview_files(standings: Standings) -> dict[str, bytes]:
     return {name: to_csv_text(with_whole_numbers(table)).encode() for name, table in tables.items()}
 
 
+def say_what_is_replaced(name: str, now: Mapping[str, str], stored: Mapping[str, str]) -> None:
+    """Datasets are hashes by name. The folder may show what another store, or none, holds."""
+    before = {*stored.items(), *data_shown(results_folder(name)).items()}
+    if other := sorted({dataset for dataset, _ in before - now.items()}):
+        note(
+            f"This replaces the results of {name} for {listing(other)}: that data has changed, is "
+            "read differently, or is left out. To keep both, stop and sweep with another --name."
+        )
+
+
 def save_results(standings: Standings, files: Mapping[str, bytes]) -> Path:
     """Write these files and each dataset's answer. What showed other results goes."""
     answers = {
@@ -38,6 +56,6 @@ def save_results(standings: Standings, files: Mapping[str, bytes]) -> Path:
         for name, content in answer_files(standings, dataset).items()
     }
     summary = standings.summary
-    choices = [verdict.choice for verdict in summary.verdicts.values()]
-    edition = digest(sorted(standings.records), summary.rules, choices)
+    shown = [(verdict.table, verdict.choice) for verdict in summary.verdicts.values()]
+    edition = digest(sorted(standings.records), summary.rules, shown)
     return save(standings.name, {**files, **answers}, edition)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from glob import escape
 from hashlib import sha256
 from itertools import chain, count
 from pathlib import Path
@@ -15,6 +16,10 @@ from clusterboard.harness.output.writing import explained, write_files
 _LIST = ".clusterboard.json"
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.+$')
 OWN_NAMES = ("runs.csv", "leaderboard.csv", "report.html", "config.yaml", "provenance.json")
+_DATASET_NAMES = ("labels.csv", "profile.csv", "figures/*.png", "figures/*.svg", "figures/*.pdf")
+_COMPARISON_NAMES = ("comparison.*", "critical_difference_*", "quality_against_time.*")
+_WRITING = 60
+"""Seconds within which a sweep's files are written."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,15 @@ def save(experiment: str, files: Mapping[str, bytes], edition: str | None = None
     return folder
 
 
+def data_shown(folder: Path) -> dict[str, str]:
+    """The hash of each dataset whose results a folder shows, if it is one of ours."""
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        provenance = json.loads((folder / "provenance.json").read_bytes())
+        if "clusterboard" in provenance["versions"]:
+            return {name: about["hash"] for name, about in provenance["data"].items()}
+    return {}
+
+
 def _contents(folder: Path, experiment: str) -> _Contents:
     """A free folder is that experiment's, and one that we did not make is nobody's."""
     with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError):
@@ -68,16 +82,19 @@ def _contents(folder: Path, experiment: str) -> _Contents:
         folder.is_dir() and not any(f.is_file() for f in folder.rglob("[!.]*"))
     ):
         return _Contents(experiment)
-    with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError, KeyError):
-        if "clusterboard" in json.loads((folder / "provenance.json").read_bytes())["versions"]:
-            return _unlisted(folder, experiment)
-    return _Contents("")
+    return _unlisted(folder, experiment) if data_shown(folder) else _Contents("")
 
 
 def _unlisted(folder: Path, experiment: str) -> _Contents:
-    """A folder of ours that has no list, as 0.1 wrote them. Its files are known by name."""
-    patterns = [*OWN_NAMES, "compare/*", "*/**/labels.csv", "*/**/profile.csv", "*/**/figures/*"]
-    found = (file for pattern in patterns for file in folder.glob(pattern))
+    """A folder of ours that has no list, as 0.1 wrote them. Its files are known by name.
+
+    They were written along with provenance.json, but for a comparison. Others are the user's.
+    """
+    written = (folder / "provenance.json").stat().st_mtime
+    names = [f"{escape(one)}/{name}" for one in data_shown(folder) for name in _DATASET_NAMES]
+    files = (file for pattern in (*OWN_NAMES, *names) for file in folder.glob(pattern))
+    found = [file for file in files if abs(file.stat().st_mtime - written) < _WRITING]
+    found += [file for pattern in _COMPARISON_NAMES for file in folder.glob(f"compare/{pattern}")]
     return _Contents(
         experiment, "", {f.relative_to(folder).as_posix(): [_hash_of(f)] for f in found}
     )

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from clusterboard.harness.data.contrasts import Traits
+from clusterboard.harness.data.disclosure import without_arrays
 from clusterboard.harness.data.profile import Profile
 from clusterboard.harness.data.reading_notes import summary_lines
 from clusterboard.harness.data.scaling import built_in_scalers
@@ -35,6 +37,7 @@ def render_report(
     comparison: "Comparison | None" = None,
 ) -> str:
     """The page. A dataset that `pictures` does not name is shown in brief."""
+    standings = replace(standings, runs=_safe(standings.runs), entries=_safe(standings.entries))
     datasets = [_dataset(standings, name, pictures.get(name)) for name in standings.datasets]
     template = _environment().get_template("report.html")
     return template.render(
@@ -47,6 +50,11 @@ def render_report(
         caveats=caveats(standings, standings.datasets),
         comparison=comparison,
     )
+
+
+def _safe(runs: pd.DataFrame) -> pd.DataFrame:
+    """A local store keeps a failure's whole reason, which may quote rows."""
+    return runs.assign(reason=runs["reason"].map(without_arrays, na_action="ignore"))
 
 
 def _dataset(standings: Standings, name: str, pictures: Sequence[Picture] | None) -> dict[str, Any]:

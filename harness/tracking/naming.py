@@ -18,6 +18,8 @@ from clusterboard.harness.tracking.summaries import latest_summary, summary_run
 
 _ORIGIN = "clusterboard.origin"
 _CONTENT = "clusterboard.content"
+_WANTED = "clusterboard.wanted"
+"""The name that the data asked for. The experiment's own may have a number added."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,16 @@ class Claim:
     store: Store
     settings: Settings
     datasets: Sequence[Dataset]
+    wanted: str
 
-    def names(self, wanted: str) -> Iterator[str]:
-        """Those to try, in order."""
-        yield wanted
-        yield from (f"{wanted}-{number}" for number in count(2))
+    def names(self) -> Iterator[str]:
+        """Those to try, in order. Data keeps its numbered name when a lower one comes free."""
+        if not self.settings.name:
+            for known in self.store.experiments():
+                if known.tags.get(_WANTED) == self.wanted == known.name.rpartition("-")[0]:
+                    yield known.name
+        yield self.wanted
+        yield from (f"{self.wanted}-{number}" for number in count(2))
 
     def tags(self, name: str) -> dict[str, str] | None:
         """What marks that experiment as this data's, or None if it is another's.
@@ -40,12 +47,12 @@ class Claim:
         """
         found = self.store.experiment(name)
         tags = {_ORIGIN: self._origin(), _CONTENT: digest(sorted(d.digest for d in self.datasets))}
-        if found is None or self.settings.name:
+        if self.settings.name:
             return tags
-        if FORMAT_TAG not in found.tags:
+        if found and FORMAT_TAG not in found.tags:
             return None
-        if found.lifecycle_stage == "deleted":
-            return tags
+        if found is None or found.lifecycle_stage == "deleted":
+            return tags | {_WANTED: self.wanted}
         if _ORIGIN not in found.tags:
             return tags if self._same_as_format_1(Experiment(self.store, name, found)) else None
         if any(found.tags.get(key) == value for key, value in tags.items()):
@@ -71,7 +78,7 @@ class Claim:
         summary = latest_summary(experiment)
         if summary is None:
             return True
-        if {v.digest for v in summary.verdicts.values()} == {d.digest for d in self.datasets}:
+        if set(summary.digests.values()) == {d.digest for d in self.datasets}:
             return True
         configs = experiment.file(summary_run(experiment), "config.yaml"), self.settings.config
         then, now = (yaml.safe_load(config).get("data") or [] for config in configs)

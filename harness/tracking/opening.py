@@ -21,12 +21,12 @@ from clusterboard.harness.tracking.summaries import experiment_of, find_experime
 def writing(settings: Settings, wanted: str, datasets: Sequence[Dataset]) -> Iterator[Experiment]:
     """The experiment of the wanted name or, if that is other data's, of the next free one."""
     with Store(locate(settings.tracking_uri)) as store:
-        claim = Claim(store, settings, datasets)
-        for name in filter(claim.tags, claim.names(wanted)):
+        claim = Claim(store, settings, datasets, wanted)
+        for name in filter(claim.tags, claim.names()):
             with sole_writer(store, name):
                 if tags := claim.tags(name):  # A sweep that we waited for may have taken it.
                     if name != wanted:
-                        note(f"The experiment {wanted} holds other work, so this one is {name}.")
+                        note(f"The name {wanted} went to other work, so this one is {name}.")
                     sendable = _sendable(settings, datasets)
                     experiment = Experiment(store, name, None, tags, sendable, Rules.of(settings))
                     with _tidied(experiment):

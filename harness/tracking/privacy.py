@@ -1,14 +1,11 @@
 """What is taken out of a run before it goes to a store that may not hold the table."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
-from clusterboard.harness.data.disclosure import FEW_ROWS
+from clusterboard.harness.data.disclosure import FEW_ROWS, without_arrays
 from clusterboard.harness.records import FIT_FILE, Fit, Outcome, pack_fit, unpack_fit
-
-_ARRAY = re.compile(r"\[[\[\s]*-?\d[-+\d\s.,eE\[\]]*\.[-+\d\s.,eE\[\]]*\]?")
 
 
 def without_rows(outcome: Outcome) -> Outcome:
@@ -16,10 +13,8 @@ def without_rows(outcome: Outcome) -> Outcome:
     files = dict(outcome.files)
     if FIT_FILE in files:
         files[FIT_FILE] = pack_fit(_withheld(unpack_fit(files[FIT_FILE])))
-    missing = {name: _ARRAY.sub("[...]", reason) for name, reason in outcome.missing.items()}
-    return replace(
-        outcome, reason=_ARRAY.sub("[...]", outcome.reason), missing=missing, files=files
-    )
+    missing = {name: without_arrays(reason) for name, reason in outcome.missing.items()}
+    return replace(outcome, reason=without_arrays(outcome.reason), missing=missing, files=files)
 
 
 def _withheld(fit: Fit) -> Fit:
@@ -28,8 +23,6 @@ def _withheld(fit: Fit) -> Fit:
     `Predictor` finds them and the centres again, from the user's copy of the table. Discriminants
     give the clusters' means; without them, it goes by the nearest row.
     """
-    if fit.discriminants is not None and np.bincount(fit.labels).min() < FEW_ROWS:
-        fit = replace(fit, discriminants=None)
     count = 0 if fit.centres is None else len(fit.centres)
     sizes = np.bincount(fit.labels[fit.labels >= 0], minlength=count)
     if ((sizes > 0) & (sizes < FEW_ROWS)).any():

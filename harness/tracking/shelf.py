@@ -2,8 +2,10 @@
 
 from collections.abc import Collection
 from functools import partial
+from pathlib import Path
 
 from mlflow.entities import Experiment
+from mlflow.utils.file_utils import local_file_uri_to_path
 
 from clusterboard.harness.data.archive import from_bytes, to_bytes
 from clusterboard.harness.data.dataset import Dataset
@@ -36,6 +38,10 @@ class Shelf:
         store, name = self._store, f"{dataset.table_digest}.npz"
         if not store.patiently(lambda: store.holds(self._uri, name)):
             store.patiently(lambda: store.write(self._uri, {name: to_bytes(dataset)}))
+
+    def neighbours(self) -> list[Path]:
+        """The folders beside a shared shelf, each of which holds an experiment's files."""
+        return list(Path(local_file_uri_to_path(self._uri)).parent.glob("*/"))
 
     def remove(self, digests: Collection[str]) -> None:
         for name in (f"{digest}.npz" for digest in digests):

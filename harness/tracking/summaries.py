@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from mlflow.entities import Param, Run, ViewType
@@ -15,6 +15,7 @@ from clusterboard.harness.records import Record
 from clusterboard.harness.tracking.encoding import KEY, KIND, REPLACED
 from clusterboard.harness.tracking.experiment import Experiment, NewRun
 from clusterboard.harness.tracking.location import FORMAT, FORMAT_TAG, check_format
+from clusterboard.harness.tracking.shelf import Shelf
 from clusterboard.harness.tracking.store import Store
 
 _FILE = "summary.json"
@@ -105,16 +106,28 @@ def remove_tables(
     """Remove these summaries' tables, but for those that are kept or that others rest on."""
     unused = _tables(experiment, summaries) - set(kept)
     if unused and experiment.shelf.shared:
-        for info in experiment.store.experiments(ViewType.ALL):
+        known = experiment.store.experiments(ViewType.ALL)
+        unused -= _next_door(experiment.shelf, {info.artifact_location for info in known})
+        for info in known:
             other = Experiment(experiment.store, info.name, info)
             if other.shelf.shared and info.experiment_id != experiment.info.experiment_id:
                 unused -= _tables(other, every_summary(other)[-1:])
     experiment.shelf.remove(unused)
 
 
+def _next_door(shelf: Shelf, own_folders: Collection[str]) -> set[str]:
+    """The tables of other SQLite stores in the same folder, which share its artifacts/."""
+    own = {folder.rpartition("/")[2] for folder in own_folders}
+    others = (folder for folder in shelf.neighbours() if folder.name not in own)
+    return _named_in(f.read_bytes() for one in others for f in one.glob(f"*/artifacts/{_FILE}"))
+
+
 def _tables(experiment: Experiment, summaries: Sequence[Run]) -> set[str]:
-    texts = filter(None, (experiment.file_if_there(run.info.run_id, _FILE) for run in summaries))
-    return {v.table for text in texts for v in Summary.from_json(text).verdicts.values()}
+    return _named_in(experiment.file_if_there(run.info.run_id, _FILE) for run in summaries)
+
+
+def _named_in(texts: Iterable[bytes | None]) -> set[str]:
+    return {v.table for text in texts if text for v in Summary.from_json(text).verdicts.values()}
 
 
 def _summary_runs(experiment: Experiment) -> list[str]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from clusterboard.geometry.arrays import Ints
 from clusterboard.harness.config.settings import Settings
+from clusterboard.harness.data.disclosure import without_arrays
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.leaderboard.summary import Stability, Summary, Trust, Verdict
 from clusterboard.harness.output.secrets import without_credentials
@@ -97,7 +98,8 @@ class Assessment:
         try:
             return part.result() if isinstance(part, Future) else part
         except TaskFailed as error:
-            return {"problem": without_credentials(str(error), self._settings.private_values)}
+            problem = without_credentials(str(error), self._settings.private_values)
+            return {"problem": without_arrays(problem)}
 
 
 def _distinct_leaders(standings: Standings, dataset: str) -> tuple[list[str], dict[str, str]]:

@@ -11,6 +11,7 @@ from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.neighbours import nearest_neighbours
 from clusterboard.geometry.partitions import canonical
 from clusterboard.geometry.space import Space
+from clusterboard.harness.data.disclosure import anonymous
 from clusterboard.harness.fit.fitting import fit_run
 from clusterboard.harness.fit.workbench import Workbench
 from clusterboard.harness.leaderboard.summary import Stability
@@ -168,7 +169,9 @@ def _deciding_feature(entry: _Entry, rows: Ints) -> str | None:
     if adjusted_rand(along, np.repeat(sequence, sizes[sequence])) < 0.9:
         return None
     without = _agreement(entry.labels[rows], [entry.refit(rows, np.delete(entry.columns, column))])
-    return entry.bench.dataset.features[column] if without is not None and without < 0.5 else None
+    if without is None or without >= 0.5:
+        return None
+    return anonymous(entry.bench.dataset).features[column]
 
 
 def _agreement(labels: Ints, refits: list[Ints | None]) -> float | None:

@@ -7,11 +7,15 @@ import pandas as pd
 import pytest
 
 from clusterboard.harness.config.reading import ReadOptions
+from clusterboard.harness.config.settings import Scoring
 from clusterboard.harness.data.disclosure import blurred_range, quotable
 from clusterboard.harness.data.profile import profile
 from clusterboard.harness.data.reader.reading import read_dataset
 from clusterboard.harness.figures.catalogue import data_figures, result_figures
+from clusterboard.harness.fit.workbench import Workbench
 from clusterboard.harness.report.page import render_report
+from clusterboard.harness.trust.stability import entry_trust
+from tests.harness.test_stability import search_of
 from tests.small_sweep import ranked
 
 
@@ -43,6 +47,24 @@ def test_the_report_and_its_figures_tell_nothing_of_single_rows(standings):
     words = " ".join(re.findall(r">([^<]+)<", " ".join([page.partition("<body")[2], *drawn])))
     assert all(common in words for common in ("Oslo", "basic", "too few rows"))
     assert not re.findall(r"secret[^<]{0,20}|7,?770|[-−]888", words)
+
+
+def test_the_report_leaves_out_the_rows_that_an_error_quotes(standings):
+    failed = {"status": "failed", "eligible": False, "reason": "ValueError: [[7770.5 -888. ]]"}
+    runs = pd.concat([standings.runs, standings.runs.assign(**failed, run_id="x", algorithm="y")])
+    page = render_report(replace(standings, runs=runs.reset_index(drop=True)), {"data": []})
+    assert ("ValueError: [...]" in page, "7770.5" in page) == (True, False)
+
+
+def test_a_rare_level_that_decides_is_not_named():
+    frame = pd.DataFrame({"a": np.linspace(0, 1, 200), "plan": ["basic"] * 200})
+    frame.loc[100:, "plan"], frame.loc[::70, "plan"] = "plus", "secret"
+    dataset = read_dataset(frame, ReadOptions(features=("a", "plan"), distance="euclidean"))
+    labels = (frame["plan"] == "secret").to_numpy(dtype=np.int64)
+    search = search_of("clusterboard.algorithms.KMeans")
+    bench = Workbench(dataset, Scoring(search.scaler))
+    named = entry_trust(bench, search, search.spec({"k": 2}), labels)["deciding_feature"]
+    assert named.startswith("plan=rare value")
 
 
 def test_a_local_profile_quotes_no_rare_value(standings):

@@ -1,4 +1,6 @@
 import pickle
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -48,6 +50,23 @@ def test_limits_in_a_pipeline():
     assert list(steps.predict(X + 1e-9)) == list(labels)
     with pytest.raises(ValueError, match="No run gave clusters within the limits"):
         AutoCluster(7, **QUICK).fit(X)
+
+
+def test_positions_count_from_zero():
+    frame = load_iris(as_frame=True).data
+    expected = AutoCluster(**QUICK).fit(frame.iloc[:, 1:3]).labels_
+    numbered = frame.set_axis([9, 2, 1, 7], axis=1)
+    for rows in (frame, frame.to_numpy(), numbered):
+        assert list(AutoCluster(**QUICK, features=[1, 2]).fit(rows).labels_) == list(expected)
+
+
+def test_threads_leave_the_callers_warnings_on():
+    X = load_iris().data
+    expected, filters = AutoCluster(**QUICK).fit_predict(X), list(warnings.filters)
+    with ThreadPoolExecutor(6) as threads:
+        found = list(threads.map(lambda _: AutoCluster(**QUICK).fit_predict(X), range(6)))
+    assert (np.array(found) == expected).all()
+    assert warnings.filters == filters
 
 
 def test_with_a_store_it_gives_the_same_runs(swept):

@@ -1,8 +1,10 @@
 """Other data never takes a result's place unasked, and nothing stale stays beside a new one."""
 
+import json
 import os
 import subprocess
 import tarfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +54,20 @@ def test_another_file_gets_another_name_and_an_edited_one_says_so(swept, cli):
     for files in ("tables/*", "*/*/artifacts/report.html"):  # Those of iris, January and February.
         assert len(list(Path("mlruns/artifacts").glob(files))) == 3
 
+    assert cli("delete", "sales", "--yes").code == 0
+    again = cli("run", "feb/sales.csv", *QUICK).err
+    assert ("this one is sales-2" in again, "replaces" in again) == (True, False)
+    sales("mar/sales.csv", 4)  # January's results are now in their folder alone.
+    assert "replaces the results of sales for" in cli("run", "mar/sales.csv", *QUICK).err
+
+
+def test_stores_in_one_folder_keep_each_others_tables(swept, cli):
+    beside = "--tracking-uri", "mlruns/other.db"
+    assert cli(*SMALL, *beside).code == cli("delete", "iris", "--yes", *beside).code == 0
+    assert len(load().labels) == 150
+    assert cli("delete", "iris", "--yes").code == 0
+    assert not list(Path("mlruns/artifacts").rglob("*.*"))
+
 
 def test_the_folder_shows_one_sweep(swept, cli):
     first = names("results/iris")
@@ -92,12 +108,16 @@ def test_distinct_names_have_distinct_folders(project):
 
 
 def test_a_folder_of_the_first_release_is_still_ours(project):
-    old = {"provenance.json": '{"versions": {"clusterboard": "0.1.0"}}', "runs.csv": "old"}
-    for name, text in (old | {"gone/labels.csv": "old", "notes.txt": "mine"}).items():
+    ours = {"provenance.json", "runs.csv", "compare/comparison.tex", "gone/figures/pca.svg"}
+    mine = {"notes.txt", "backup/labels.csv", "compare/paper.tex", "gone/figures/poster.pptx"}
+    about = {"versions": {"clusterboard": "0.1.0"}, "data": {"gone": {"hash": "1"}}}
+    for name in ours | mine | {"gone/labels.csv", "leaderboard.csv"}:
         Path("results/x", name).parent.mkdir(parents=True, exist_ok=True)
-        Path("results/x", name).write_text(text)
-    assert save("x", {"runs.csv": b"new"}, "1") == Path("results/x")
-    assert names("results") == {"x/runs.csv", "x/notes.txt"}
+        Path("results/x", name).write_text(json.dumps(about))
+    os.utime("results/x/leaderboard.csv", (time.time() + 3600,) * 2)
+    new = dict.fromkeys(["runs.csv", "leaderboard.csv"], b"new")
+    assert save("x", new, "1") == Path("results/x")
+    assert names("results/x") == {*new, *mine, "leaderboard (yours 1).csv"}
 
 
 def test_a_format_1_experiment_is_not_replaced_by_another_file(project, fixtures, cli):
@@ -113,6 +133,8 @@ def test_versions_of_a_plugin_are_never_merged(swept, cli):
         add_algorithm(swept, "halves", HALVES.replace("CUT", str(cut)), "column: [2, 3]")
         assert cli(*SMALL, "algorithm=halves", "seed=0,1" if cut < 0 else "seed=0").code == 0
         reached[cut] = load().leaderboard["ari"][0]
+        assert load().names == []  # The pick does not bring an earlier version into the sweep.
+        assert cli("pick", "--names", "a,b").code == 0
     Path("all.csv").write_text(cli("leaderboard", "--all", "--format", "csv").out)
     board = pd.read_csv("all.csv").set_index("algorithm")
     versions = board.loc[["halves (other version 1)", "halves"], "ari"]

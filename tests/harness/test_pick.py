@@ -82,6 +82,20 @@ def test_python_picks_and_undoes():
     assert (result.labels.max(), result.names, list(labels())[-1]) == (2, [], "cluster")
     assert stale.pick(names="a,b,c").names == load().model.names == ["a", "b", "c"]
     assert "a" in set(labels()["name"])
+    with pytest.raises(ValueError, match="takes a number"):
+        result.pick(["a", "b"])
+    with pytest.raises(ValueError, match="made on shop, not on other"):
+        result.pick(run=result.run_id, dataset="other")
+
+
+def test_the_pick_is_known_without_the_table():
+    labelled = load().labels
+    shutil.rmtree("mlruns/artifacts/tables")
+    result = load()
+    assert (result.names, result.run_id in set(result.runs["run_id"])) == (NAMES, True)
+    with pytest.raises(ValueError, match=r"load\(data="):
+        result.predict("new.csv")
+    assert list(load(data="shop.csv").labels) == list(labelled)
 
 
 @pytest.mark.parametrize(
