@@ -12,6 +12,7 @@ import numpy as np
 
 from clusterboard.geometry.arrays import Floats
 from clusterboard.geometry.components import on_components
+from clusterboard.geometry.sampling import sample
 from clusterboard.geometry.space import Space
 from clusterboard.harness.fit.workbench import Workbench
 from clusterboard.harness.leaderboard.summary import Trust
@@ -21,7 +22,7 @@ from clusterboard.harness.trust.separation import gap, local_dimension, tightnes
 MIN_ROWS, MAX_ROWS = 12, 2000
 _MAX_CELLS, _ROWS_IF_WIDE = 400_000, 300
 _MAX_AXES, _VALLEY_AXES = 12, 4
-_UNIFORM_TABLES, _COPULA_TABLES = 8, 24
+_UNIFORM_TABLES, _COPULA_TABLES, _SHUFFLED_TABLES = 8, 24, 16
 _WEAK_RATIO, _CLEAR_RATIO = 1.6, 2.2
 _WEAK_DEVIATIONS, _WEAK_EXCESS = 4.5, 0.02
 _VERDICTS = ("none", "weak", "clear")
@@ -44,7 +45,8 @@ def evidence(bench: Workbench) -> Trust:
     if len(X) < MIN_ROWS:
         detail = f"Fewer than {MIN_ROWS} distinct rows are too few to tell clusters from chance."
         return {"structure": "none", "evidence_detail": detail}
-    best = max(_findings(X, rng), key=lambda finding: (finding.level, finding.strength))
+    findings = [*_findings(X, rng), *_against_shuffled(bench, len(X), rng)]
+    best = max(findings, key=lambda finding: (finding.level, finding.strength))
     return {
         "structure": _VERDICTS[best.level],
         "evidence_detail": f"In a test on {len(X):,} rows, {best.words}.",
@@ -94,16 +96,35 @@ def _against_copula(X: Floats, rng: np.random.Generator) -> list[_Finding]:
     for _ in range(_COPULA_TABLES):
         noise = rng.standard_normal(axes.shape)
         chance.append(tightness(np.linalg.qr(noise - noise.mean(axis=0))[0] * spreads))
-    seen, usual = tightness(axes), np.mean(chance, axis=0)
-    deviations = (seen - usual) / np.std(chance, axis=0, ddof=1)
+    return [_tighter(tightness(axes), chance, "structureless tables with the same correlations")]
+
+
+def _against_shuffled(bench: Workbench, size: int, rng: np.random.Generator) -> list[_Finding]:
+    """Categories have no valleys. Their groups show as levels that go together."""
+    categories = [list(each.columns) for each in bench.dataset.variables if each.levels]
+    if not categories:
+        return []
+    X = sample(bench.scoring_space, size).space.X
+    if not np.ptp(X, axis=0).any() or (axes := _principal(X)).shape[1] < 2:
+        return []
+    chance, shuffled = [], X.copy()
+    for _ in range(_SHUFFLED_TABLES):
+        for columns in categories:
+            shuffled[:, columns] = rng.permutation(X[:, columns])
+        chance.append(tightness(on_components(Space(shuffled), _MAX_AXES).X))
+    return [_tighter(tightness(axes), chance, "the same table with each category shuffled")]
+
+
+def _tighter(seen: Floats, chance: list[Floats], where: str) -> _Finding:
+    usual = np.mean(chance, axis=0)
+    deviations = (seen - usual) / np.maximum(np.std(chance, axis=0, ddof=1), 1e-9)
     strengths = np.minimum(deviations / _WEAK_DEVIATIONS, (seen - usual) / _WEAK_EXCESS)
     at = int(strengths.argmax())
     words = (
         f"a trial split by k-means explains "
-        f"{seen[at]:.1%} of the variance, against {usual[at]:.1%} in structureless tables with "
-        f"the same correlations"
+        f"{seen[at]:.1%} of the variance, against {usual[at]:.1%} in {where}"
     )
-    return [_Finding(int(strengths[at] >= 1), float(strengths[at]), words)]
+    return _Finding(int(strengths[at] >= 1), float(strengths[at]), words)
 
 
 def _principal(X: Floats) -> Floats:

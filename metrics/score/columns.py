@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clusterboard.geometry.arrays import Floats
+from clusterboard.geometry.arrays import Bools, Floats
 
 SHOWN = 100
 """Whatever looks at single columns takes at most this many."""
@@ -28,7 +28,7 @@ class Columns(NamedTuple):
 
         Among many coded columns rows seldom coincide, and a full blur would drown the groups.
         """
-        width = min(1, np.sqrt(_FULLY_BLURRED / max(np.count_nonzero(self.steps), 1)))
+        width = min(1, np.sqrt(_FULLY_BLURRED / max(int(np.count_nonzero(self.steps)), 1)))
         shifts = np.random.default_rng(0).random(self.values.shape) - 0.5
         return np.asarray(self.values + width * self.steps * shifts)
 
@@ -76,14 +76,14 @@ def logarithms(X: Floats) -> Floats:
     excess = np.sort(X - X.min(axis=0), axis=0)
     zeros = (excess == 0).sum(axis=0)
     units = excess[zeros + (len(X) - zeros) // 10, np.arange(X.shape[1])]
-    return standardised(np.log1p((X - X.min(axis=0)) / units)) * X.std(axis=0)
+    return np.asarray(standardised(np.log1p((X - X.min(axis=0)) / units)) * X.std(axis=0))
 
 
-def _two_valued(X: Floats) -> np.ndarray:
+def _two_valued(X: Floats) -> Bools:
     return np.asarray(((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0))
 
 
-def _skewed(X: Floats) -> np.ndarray:
+def _skewed(X: Floats) -> Bools:
     """Which columns are amounts. A far group gives a long tail too, but leaves the quartiles."""
     low, median, high = np.quantile(X, [0.25, 0.5, 0.75], axis=0)
     z = standardised(X)
@@ -93,7 +93,7 @@ def _skewed(X: Floats) -> np.ndarray:
     )
 
 
-def _lone_flags(X: Floats) -> np.ndarray:
+def _lone_flags(X: Floats) -> Bools:
     """Which two-valued columns go with no other column beyond chance, unless all are such.
 
     Two that are never set together may be levels of one category, which does not count.
@@ -103,7 +103,7 @@ def _lone_flags(X: Floats) -> np.ndarray:
     z = np.abs(standardised(flags).T @ standardised(others)) / np.sqrt(len(X))
     together = (flags > 0).T.astype(float) @ (others > 0)
     z[(together == 0) & _two_valued(others)] = 0
-    z[np.flatnonzero(lone)[:, None] == shown(np.arange(X.shape[1])[None])] = 0
+    z[np.flatnonzero(lone)[:, None] == shown(np.arange(X.shape[1], dtype=float)[None])] = 0
     lone[lone] = z.max(axis=1) < np.sqrt(2 * np.log(others.shape[1] + 1)) + _CHANCE_MARGIN
     return lone & ~lone.all()
 

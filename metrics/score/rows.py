@@ -27,9 +27,8 @@ def standing_rows(X: Floats, most: int) -> Ints:
             counts[:] = 1
     ends = counts.cumsum()
     size = int(np.clip(ends[-1], 2, most))
-    return distinct[
-        np.searchsorted(ends, (2 * np.arange(size) + 1) * ends[-1] // (2 * size), "right")
-    ]
+    places = (2 * np.arange(size) + 1) * ends[-1] // (2 * size)
+    return np.asarray(distinct[np.searchsorted(ends, places, "right")])
 
 
 def _tie_chance(column: Floats) -> float:

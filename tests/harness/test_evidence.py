@@ -70,6 +70,15 @@ def test_an_encoded_category_is_one_discrete_column():
     assert evidence(Workbench(table, Scoring(STANDARD)))["structure"] == "none"
 
 
+@pytest.mark.parametrize(("loyalty", "expected"), [(0, "none"), (0.5, "weak")])
+def test_categories_that_go_together_are_evidence(loyalty, expected):
+    rng = np.random.default_rng(0)
+    own, chance = rng.integers(2, size=(300, 1)), rng.integers(3, size=(300, 8))
+    answers = np.array(list("abc"))[np.where(rng.random((300, 8)) < loyalty, own, chance)]
+    table = read_dataset(pd.DataFrame(answers).add_prefix("q"), ReadOptions())
+    assert evidence(Workbench(table, Scoring(STANDARD)))["structure"] == expected
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "X",
