@@ -1,1 +1,1 @@
-"""Clusterboard: sweep clustering algorithms, track every run, and rank them on one footing."""
+"""Clusterboard: find the clusters in a table without labels, and track every run."""
