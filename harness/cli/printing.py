@@ -42,7 +42,7 @@ def print_standings(standings: Standings) -> None:
     else:
         for name in standings.datasets:
             _print_dataset(standings, name)
-    paragraph(f"All runs on a dataset are scored in one space (scaler {summary.scoring_scaler}).")
+    paragraph(f"All runs are scored in one space (scoring.scaler={summary.scoring_scaler}).")
     left_out = [f"Left out: {problem}" for problem in summary.unreadable]
     for line in left_out + caveats(standings, standings.datasets):
         paragraph(line)
