@@ -38,8 +38,8 @@ def hit_deleted(error: Exception) -> bool:
 
 
 def forbidden(error: Exception) -> bool:
-    """Whether the server knows the user, and does not let them do this."""
-    return _status(error) == 403
+    """Whether the server, or a proxy before it, does not let the user do this."""
+    return _status(error) in (403, 405, 501)
 
 
 def may_pass(error: Exception, location: Location) -> bool:

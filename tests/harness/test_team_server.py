@@ -120,6 +120,7 @@ def test_no_row_and_no_person_reaches_the_server(team, project, cli):
         in cli("predict", "new.csv", "--log-model", "--data", "people.csv", *remote).err
     )
     assert team.found(markers) == set()
+    assert cli("delete", "ward", "--yes", *remote).code == 0
     fits = [np.load(file) for file in team.folder.rglob("fit.npz")]
     assert len(fits) == (runs["status"] == "ok").sum()
     assert not any("memberships" in fit for fit in fits)
