@@ -1,7 +1,8 @@
 """The gap statistic (Tibshirani, Walther and Hastie, 2001).
 
-The reference is k-means on uniform data in the box of the principal axes, whatever algorithm made
-the partition, so that equal partitions get equal values. Sums of squares are taken per row.
+The reference is k-means on 10 uniform draws of up to 5,000 rows in the box of the principal axes,
+whatever algorithm made the partition, so that equal partitions get equal values. Sums of squares
+are taken per clustered row.
 """
 
 import numpy as np

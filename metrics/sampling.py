@@ -1,4 +1,8 @@
-"""The one sample of rows on which quadratic and tree-based indices of a large table are scored."""
+"""The one sample of rows on which quadratic and tree-based indices of a large table are scored.
+
+Standard errors treat the rows' values as independent. If the sample holds only one of the clusters,
+the silhouette measures it against the other clusters' rows, and the other indices are missing.
+"""
 
 import numpy as np
 
