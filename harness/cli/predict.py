@@ -39,7 +39,9 @@ def execute(args: argparse.Namespace) -> int:
         predictor = predictor_of(standings, record, args.config_dir)
         rows = read_like(file, predictor.training, reading_options(args))
         remarks = far_outside(predictor.training, rows)
-        note("\n".join([*summary_lines(rows), _source(standings, record), *remarks]))
+        note(
+            "\n".join([*summary_lines(rows), _source(standings, record, bool(args.run)), *remarks])
+        )
         if args.log_model:
             from clusterboard.harness.tracking.model import log_model
 
@@ -58,10 +60,9 @@ def execute(args: argparse.Namespace) -> int:
     return 0
 
 
-def _source(standings: Standings, record: Record) -> str:
-    dataset, role = record.spec.dataset, "the run that you named"
-    if record is standings.answer(dataset):
-        role = "your pick" if standings.picked(dataset) else "the winner"
+def _source(standings: Standings, record: Record, named: bool) -> str:
+    role = "your pick" if standings.picked(record.spec.dataset) else "the winner"
+    role = "the run that you named" if named else role
     clusters = counted(int(record.outcome.metrics["n_clusters"]), "cluster")
     return (
         f"Using {role} in the experiment {standings.name}, with {clusters}: "

@@ -41,9 +41,6 @@ def conclusion(standings: Standings, dataset: str) -> Conclusion:
         advice = "No run finished within the limits on a usable clustering."
         return Conclusion("No run is eligible, so there is no winner", "poor", "", advice)
     evidence, doubts = trust.get("evidence", ""), trust.get("doubts", [])
-    if evidence in ("clear", "weak") and answer.run_id != standings.winner(dataset):
-        # The verdict was passed on the winner.
-        evidence, doubts = "weak", _doubts_of_a_pick(standings, dataset, answer.run_id)
     clusters = counted(int(answer.outcome.metrics["n_clusters"]), "cluster")
     headline = "No real clusters found" if evidence == "none" else f"{clusters} found"
     if standings.picked(dataset):
@@ -71,16 +68,3 @@ def _origin(standings: Standings, dataset: str) -> str:
     values = in_words(f"{name} {index(best[name])}" for name in standings.summary.rules.objectives)
     ties = f" Tied with it: {in_words(tied)}." if tied else ""
     return f"The best of {counted(len(runs), 'run')}: {method(best)}, with {values}.{ties}"
-
-
-def _doubts_of_a_pick(standings: Standings, dataset: str, run_id: str) -> list[str]:
-    doubts = []
-    if len(board := standings.ranked(dataset)):
-        count = counted(int(board["n_clusters"].iloc[0]), "cluster")
-        doubts.append(f"The sweep preferred another run, with {count}.")
-    entries = standings.summary.verdicts[dataset].trust.get("entries", {})
-    stability = pd.Series(entries.get(run_id, {}).get("stability"), dtype=float)
-    if len(shaky := stability.index[stability < STABLE]):
-        which = f"Cluster{'s' * (len(shaky) > 1)} {in_words(map(str, shaky))}"
-        doubts.append(f"{which} did not come back reliably when the rows were resampled.")
-    return doubts

@@ -55,6 +55,7 @@ def test_everything_follows_the_pick(project, cli):
     assert result.names == list(result.profile["name"][:4]) == NAMES
     assert len(result.findings["shop"].trust["entries"][run_id]["stability"]) == 4
     page = Path("results/shop/report.html").read_text()
+    assert "You can act" not in page  # The fourth cluster is half of a real one.
     assert ("&lt;i&gt;" in page, "<i>" in page) == (True, False)
 
     done = cli("predict", "new.csv")
@@ -82,6 +83,7 @@ def test_python_picks_and_undoes():
     assert (result.labels.max(), result.names, list(labels())[-1]) == (2, [], "cluster")
     assert stale.pick(names="a,b,c").names == load().model.names == ["a", "b", "c"]
     assert "a" in set(labels()["name"])
+    assert "You can act" in Path("results/shop/report.html").read_text()
     with pytest.raises(ValueError, match="takes a number"):
         result.pick(["a", "b"])
     with pytest.raises(ValueError, match="made on shop, not on other"):

@@ -91,13 +91,11 @@ def test_two_features_are_not_checked_by_dropping_one():
     assert "columns left out" not in words(flat, trust={"entries": entries})
 
 
-def test_the_page_follows_a_pick_which_the_winners_verdict_does_not_cover(standings):
+def test_the_page_follows_a_pick(standings):
     choice = {"run_id": best_by_clusters(standings, NAME).loc[2, "run_id"], "names": ["A&B", "C"]}
     page = words(standings, choice=choice, trust={"evidence": "clear"})
     assert "<h1>2 clusters, picked by you</h1>" in page
     assert "<b>A&B</b>" in page.partition("<h2>")[0]
-    assert "The sweep preferred another run, with 3 clusters." in page
-    assert "You can act" not in page
 
 
 @pytest.mark.parametrize(
