@@ -31,8 +31,8 @@ bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
 bench-selection: .venv/has-core
-	$(if $(DATA),,$(error Set DATA to the folder that holds suite/; see docs/score.md))
-	$(BIN)/python -m benchmarks.selection "$(DATA)/suite"
+	$(if $(DATA),,$(error Set DATA to the folder that holds suite/ and tables/; see docs/score.md))
+	$(BIN)/python -m benchmarks.selection "$(DATA)"
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

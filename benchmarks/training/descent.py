@@ -12,9 +12,14 @@ from clusterboard.metrics.score.network import POWERS, Inputs, Weights, forward,
 
 WIDTHS = (48, 24, 48)
 POOLS_PER_STEP = 6
-DECAY = 0.05
 RANKING = 0.04
 """The weight of picking well, against that of estimating well."""
+
+
+class Schedule(NamedTuple):
+    epochs: int
+    rate: float
+    decay: float
 
 
 class Example(NamedTuple):
@@ -22,7 +27,7 @@ class Example(NamedTuple):
 
     inputs: Inputs
     targets: Floats
-    temperature: float
+    temperature: float = 0.04
     """Runs whose ARI is within a few of these of the pool's best count as good picks."""
     jitter: Floats | None = None
     """The spread of the noise added to each trait of the whole, so that no table is known by it."""
@@ -72,23 +77,23 @@ def loss_and_gradient(weights: Weights, example: Example) -> tuple[float, dict[s
 
 
 def descend(
-    rng: Generator, weights: Weights, examples: Sequence[Example], epochs: int, top_rate: float
+    rng: Generator, weights: Weights, examples: Sequence[Example], schedule: Schedule
 ) -> dict[str, Floats]:
     """AdamW (Loshchilov and Hutter, 2019), with a rate that falls to 0."""
     weights = {name: values.copy() for name, values in weights.items()}
     means = {name: np.zeros_like(values) for name, values in weights.items()}
     squares = {name: np.zeros_like(values) for name, values in weights.items()}
-    order = np.concatenate([rng.permutation(len(examples)) for _ in range(epochs)])
+    order = np.concatenate([rng.permutation(len(examples)) for _ in range(schedule.epochs)])
     steps = np.array_split(order, max(1, len(order) // POOLS_PER_STEP))
     for step, chosen in enumerate(steps, 1):
         gradients = [loss_and_gradient(weights, _jittered(rng, examples[i]))[1] for i in chosen]
-        rate = top_rate * min(step / 50, 1 - step / len(steps))
+        rate = schedule.rate * min(step / 50, 1 - step / len(steps))
         for name, values in weights.items():
             gradient = sum(each[name] for each in gradients)
             means[name] += 0.1 * (gradient - means[name])
             squares[name] += 0.01 * (gradient**2 - squares[name])
             scale = np.sqrt(squares[name] / (1 - 0.99**step)) + 1e-8
-            values -= rate * (means[name] / scale + DECAY * values)
+            values -= rate * (means[name] / scale + schedule.decay * values)
             if step % 20 == 0:  # Subnormal numbers are slow.
                 for own in (values, means[name], squares[name]):
                     own[np.abs(own) < 1e-20] = 0
@@ -98,5 +103,5 @@ def descend(
 def _jittered(rng: Generator, example: Example) -> Example:
     if example.jitter is None:
         return example
-    noise = example.jitter * rng.standard_normal(len(example.jitter), np.float32)
+    noise = rng.normal(0, example.jitter).astype(np.float32)
     return example._replace(inputs=example.inputs._replace(whole=example.inputs.whole + noise))

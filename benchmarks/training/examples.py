@@ -60,8 +60,7 @@ def scales(tables: Sequence[Mapping[str, Floats]], weights: Floats | None = None
     return found
 
 
-def example(described: Described, clusters: Scales, whole: Scales, real: bool) -> Example:
-    """Real classes follow the data less closely, so their pools are ranked less sharply."""
+def example(described: Described, clusters: Scales, whole: Scales) -> Example:
     bounds = np.append(0, described.counts.cumsum())
 
     def by_labelling(values: Floats) -> sparse.csr_array:
@@ -75,7 +74,4 @@ def example(described: Described, clusters: Scales, whole: Scales, real: bool) -
         by_labelling(np.ones(bounds[-1])).T,
         tuple(by_labelling(w / total) for w, total in zip(weights, totals, strict=True)),
     )
-    if not real:
-        return Example(inputs, described.targets, 0.04)
-    of_the_table = [np.ptp(values) == 0 for values in described.whole.values()]
-    return Example(inputs, described.targets, 0.1, np.where(of_the_table, 0.5, 0.3).astype("f4"))
+    return Example(inputs, described.targets)

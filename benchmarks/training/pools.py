@@ -35,6 +35,7 @@ GENERATORS = {
     shapes.drawn: 200,
     shapes.tiles: 70,
     shapes.cradle: 70,
+    shapes.crowded: 120,
     tables.factor_table: 120,
     tables.segment_table: 90,
     tables.pattern_table: 50,

@@ -172,3 +172,11 @@ def drawn(rng: Generator, n: int) -> Labelled:
     X = X / (_spacing(X) * rng.uniform(0.8, 1.6))
     cells, kept = np.unique(np.round(X), axis=0, return_index=True)
     return cells + rng.uniform(0, 0.25) * rng.normal(size=cells.shape), [labels[kept]]
+
+
+def crowded(rng: Generator, n: int) -> Labelled:
+    """A scene of many figures in thousands of rows, on a background of noise."""
+    while True:
+        X, (labels,) = scene(rng, 2500 + min(2 * n, 2500))
+        if labels.max() >= 3:
+            return with_noise(rng, (X, [labels]), 0.7 * (labels.min() >= 0))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from clusterboard.harness.config.settings import Limits
 from clusterboard.harness.records import Outcome
 
-USUAL_MAX_SHARE, CONVINCING_SCORE = 0.95, 0.8
+USUAL_MAX_SHARE, CONVINCING_SCORE = 0.95, 0.6
 """Most indices reward splitting off a few outliers. `score` tells those from a rare group."""
 
 

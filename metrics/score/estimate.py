@@ -7,7 +7,7 @@ cluster (separation). Networks learn to rank runs by them, from the data and the
 
 import json
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -26,24 +26,33 @@ from clusterboard.metrics.score.sketch import Sketch
 from clusterboard.metrics.score.traits import Traits, describe
 
 _NAMES = ("score", "cohesion", "separation")
+_WARY_COLUMNS, _WARY_SHARES = np.log([3, 8]), (0, 0.5)
+_THRIFT = 0.25
+_CLEAN_GAP, _RIFTS, _RIFT_COST = 2.0, (1.0, 1.6), 0.02
 
 
 class Model(NamedTuple):
-    """Each trait's centre and spread in training, by name, and networks whose mean is taken."""
+    """Each trait's centre and spread in training, by name, and two networks for each fold."""
 
     clusters: dict[str, list[float]]
     whole: dict[str, list[float]]
     networks: list[Weights]
+    wary: list[Weights]
+    """Trained briefly, on tables with many columns, and blind to what kind of table it is."""
+
+    def without(self, fold: int) -> Self:
+        """The networks that never saw this fold of the real tables."""
+        return self._replace(networks=[self.networks[fold]], wary=[self.wary[fold]])
 
 
 @cache
 def model() -> Model:
     stored = json.loads(MODEL_FILE.read_bytes())
-    networks: list[Weights] = [
-        {name: np.array(values) for name, values in weights.items()}
-        for weights in stored["networks"]
+    networks: list[list[Weights]] = [
+        [{name: np.array(values) for name, values in weights.items()} for weights in stored[key]]
+        for key in ("networks", "wary")
     ]
-    return Model(stored["clusters"], stored["whole"], networks)
+    return Model(stored["clusters"], stored["whole"], *networks)
 
 
 def score_indices(sketch: Sketch, labels: Ints, judges: Model | None = None) -> Outcomes:
@@ -57,19 +66,44 @@ def sketch_score(sketch: Sketch, sketched: Ints) -> float:
     return float(harmonic_mean(_parts(sketch, sketched, model())))
 
 
+def estimates(judges: Model, inputs: Inputs, whole: dict[str, Floats], pieces: Floats) -> Floats:
+    """Cohesion and separation (m, 2) of m labellings of one table.
+
+    `whole` and `pieces` are traits of the labellings and of their clusters, not standardised.
+    """
+    parts = np.mean([forward(each, inputs).estimates for each in judges.networks], axis=0)
+    if share := np.interp(whole["columns"][0], _WARY_COLUMNS, _WARY_SHARES):
+        wary = np.mean([forward(each, inputs).estimates for each in judges.wary], axis=0)
+        parts += share * (wary - parts)
+    score = harmonic_mean(parts)
+    # Among many doubtful runs, one with many clusters is the likeliest to look good by chance.
+    parts[:, 1] *= np.exp(-_THRIFT * (1 - score) * whole["count"])
+    # Near 1 the networks barely tell the right answer from one with a small fault. It has no noise,
+    # and empty space around every cluster and within none.
+    around = np.interp(np.sinh(whole["least_isolation"]) / 2, (0, np.log(_CLEAN_GAP)), (0, 1))
+    within = np.interp(np.sinh(whole["most_rift"]) / 2, _RIFTS, (0, 1))
+    within = np.maximum(within, (inputs.owners.T @ pieces > 0) * (around > 0))
+    flawless = (1 - whole["any_noise"]) * around * (1 - within)
+    parts[:, 0] *= 1 - _RIFT_COST * score**4 * within
+    return np.asarray(parts + (1 - parts) * (score**4 * flawless / 2)[:, None])
+
+
 def _parts(sketch: Sketch, sketched: Ints, judges: Model) -> Floats:
     traits = describe(sketch, sketched)
-    # Clusters too rare to appear in the sketch divide next to nothing.
-    return np.zeros(2) if traits is None else _estimates(traits, judges)
+    if traits is None:  # Clusters too rare to appear in the sketch divide next to nothing.
+        return np.zeros(2)
+    whole = {name: np.array([value]) for name, value in traits.whole.items()}
+    return np.asarray(
+        estimates(judges, _inputs(traits, judges), whole, traits.clusters["pieces"])[0]
+    )
 
 
-def _estimates(traits: Traits, judges: Model) -> Floats:
-    clusters, whole, networks = judges
+def _inputs(traits: Traits, judges: Model) -> Inputs:
+    clusters, whole = judges.clusters, judges.whole
     weights = [traits.shares[None] ** power for power in POWERS]
-    inputs = Inputs(
+    return Inputs(
         standardised(np.array([traits.clusters[name] for name in clusters]).T, clusters),
         standardised(np.array([[traits.whole[name] for name in whole]]), whole),
         np.ones((len(traits.shares), 1)),
         tuple(weight / weight.sum() for weight in weights),
     )
-    return np.asarray(np.mean([forward(each, inputs).estimates[0] for each in networks], axis=0))

@@ -6,8 +6,9 @@ from joblib import parallel_config
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.training.__main__ import model_text
-from benchmarks.training.descent import descend, initial_weights, loss_and_gradient
+from benchmarks.training.descent import Schedule, descend, initial_weights, loss_and_gradient
 from benchmarks.training.examples import described_pool, example, scales
+from benchmarks.training.folds import train
 from benchmarks.training.pools import GENERATORS, Source, pool, table
 from benchmarks.training.real import origin
 from benchmarks.training.targets import targets, wallace
@@ -17,12 +18,12 @@ from clusterboard.metrics.score.network import harmonic_mean
 
 @pytest.fixture(scope="module")
 def pools():
-    return {s: described_pool(s, pool(s)) for s in (Source("apart", 0), Source("twin_clouds", 9))}
+    return {s: described_pool(s, pool(s)) for s in (Source("wide_clouds", 1), Source("apart", 9))}
 
 
 @pytest.fixture(scope="module")
 def examples(pools):
-    return [example(p, scales([p.clusters]), scales([p.whole]), False) for p in pools.values()]
+    return [example(p, scales([p.clusters]), scales([p.whole])) for p in pools.values()]
 
 
 def test_generators_are_seeded():
@@ -68,14 +69,17 @@ def test_descent_lowers_the_loss(examples):
     start = initial_weights(np.random.default_rng(0), examples[0].inputs)
     before, after = (
         sum(loss_and_gradient(weights, case)[0] for case in examples)
-        for weights in (start, descend(np.random.default_rng(0), start, examples, 300, 4e-3))
+        for weights in (
+            start,
+            descend(np.random.default_rng(0), start, examples, Schedule(300, 4e-3, 0)),
+        )
     )
     assert after < before / 2
 
 
 def test_training_writes_a_model_of_the_shipped_form_with_its_record(pools):
     with parallel_config("sequential"):
-        written, shipped = json.loads(model_text(pools, {})), model()
+        written, shipped = json.loads(model_text(*train(pools, {}))), model()
     assert written["record"]["generated_tables"] == 1
     figures = written["record"]["validation"]["generated"]
     assert figures["best"] >= max(figures["picked"], figures["random"])

@@ -17,7 +17,7 @@ from clusterboard.harness.workers import open_executor
 from clusterboard.metrics import score
 
 OVERRIDES = ["dataset=iris", "scaler=standard", "algorithm=kmeans,dbscan", "k=3", "dbscan.eps=0.8"]
-KEYS = ["af3efefe40e0647759fb6b49abc73f68", "631cc73c0eb0dc1a30bc12ba04781817"]
+KEYS = ["a0276d44cb4ef269e2f9fcea5690c3b4", "a6f0a00fad966b11731a98ea777c4c45"]
 
 
 @pytest.fixture(scope="module")

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from sklearn.cluster import KMeans
@@ -5,6 +7,7 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 
 from clusterboard.geometry.space import Space
 from clusterboard.metrics.catalogue import METRICS, SCORE_PARTS
+from clusterboard.metrics.score import MODEL_FILE
 from clusterboard.metrics.score.density import density_traits
 from clusterboard.metrics.score.estimate import model
 from clusterboard.metrics.score.shape import shape_traits
@@ -137,3 +140,9 @@ def test_gaps_and_splits_match_theory():
     traits = shape_traits(points, np.repeat([0, 1], sizes), sizes)
     assert traits["first_split"] == pytest.approx([2 / np.pi, 3 / 4], abs=0.02)
     assert np.exp(traits["fisher_gap"]) - 0.2 == pytest.approx([3, 3], abs=0.05)
+
+
+def test_the_model_records_how_it_did_on_held_out_tables():
+    validation = json.loads(MODEL_FILE.read_bytes())["record"]["validation"]
+    assert validation.keys() == {"numeric", "mixed", "embeddings", "generated"}
+    assert all(each["random"] < each["picked"] < each["best"] for each in validation.values())
