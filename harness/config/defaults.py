@@ -33,7 +33,6 @@ POOLS: dict[str, dict[str, tuple[str, ...]]] = {
 NARROWED: dict[str, dict[str, Axis]] = {
     "agglomerative": {"linkage": ("ward", "average")},
     "hdbscan": {"min_samples": (5,)},
-    "mean_shift": {"bandwidth_scale": (1, 2, 3.5, 6, 11)},
 }
 """The part of an algorithm's search that adds to the others'. One that is named gets all of it."""
 

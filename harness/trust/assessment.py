@@ -62,7 +62,9 @@ class Assessment:
                 answer = self._standings.answer(name)
                 score = answer.outcome.metrics.get("score", 0.0) if answer else None
                 refits = trust["entries"].get(answer.run_id, {}) if answer else {}
-                trust |= judgement(trust["structure"], score, refits)
+                winner = self._standings.records.get(self._standings.winner(name) or "")
+                rival = winner.outcome.metrics.get("score", 0.0) if winner else 0.0
+                trust |= judgement(trust["structure"], score, refits, rival)
             verdicts[name] = replace(pending.verdict, trust=trust)
         return replace(self._standings, summary=replace(self._standings.summary, verdicts=verdicts))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from clusterboard.harness.leaderboard.summary import Stability, Trust
 
 LEAST_SCORE = 0.7
+_CLOSE_CALL = 0.03
 LEAST_STABILITY = 0.75
 """Below this, Hennig (2007) calls a cluster doubtful."""
 
@@ -14,9 +15,14 @@ _OF_THE_DATA = {
 }
 
 
-def judgement(structure: str, score: float | None, refits: Stability) -> Trust:
-    """`structure` is the data's own level. No run can raise it, and a doubtful run is not clear."""
+def judgement(structure: str, score: float | None, refits: Stability, rival: float = 0) -> Trust:
+    """`structure` is the data's own level. No run can raise it, and a doubtful run is not clear.
+
+    `rival` is the winner's score, from which a pick's may differ.
+    """
     doubts = list(_doubts(structure, score, refits))
+    if score is not None and rival - score > _CLOSE_CALL:
+        doubts.append(f"The winner fits the data better: {rival:.2f} against {score:.2f}.")
     return {"evidence": "weak" if doubts and structure == "clear" else structure, "doubts": doubts}
 
 
