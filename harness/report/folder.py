@@ -28,7 +28,10 @@ class _Contents:
     edition: str = ""
     """Files of one edition show the same runs, ranking and answers."""
     files: dict[str, list[str]] = field(default_factory=dict)
-    """The hashes of what we wrote under each path, last and before: a kill may leave either."""
+    """The hashes of what we wrote under each path, and while writing, of what was there."""
+
+    def to_json(self) -> bytes:
+        return json.dumps(asdict(self), sort_keys=True).encode()
 
 
 def safe_name(name: str) -> str:
@@ -61,7 +64,9 @@ def save(experiment: str, files: Mapping[str, bytes], edition: str | None = None
                 old = ""
             listed[name] = [new, old] if old else [new]
         after = replace(before, edition=edition or before.edition, files=listed)
-        write_files(folder, {_LIST: json.dumps(asdict(after)).encode(), **files})
+        write_files(folder, {_LIST: after.to_json(), **files})
+        settled = {name: hashes[:1] for name, hashes in listed.items()}
+        write_files(folder, {_LIST: replace(after, files=settled).to_json()})
     return folder
 
 
