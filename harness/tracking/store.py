@@ -37,6 +37,8 @@ _HTTP = {
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
     "MLFLOW_HTTP_POOL_MAXSIZE": "32",
 }
+_EMPTIED = b"\n"
+"""A file of no bytes would be sent in chunks, which not every proxy passes on."""
 _REMEMBERED = 200_000_000
 """Bytes of runs' files that are kept after a trip to or from a server. Those never change."""
 
@@ -155,17 +157,18 @@ class Store:
     def holds(self, uri: str, name: str) -> bool:
         """Whether a file is under an artifact location, and was not emptied."""
         listed = self._repository(uri).list_artifacts(name.rpartition("/")[0] or None)
-        return any(file.path == name and file.file_size != 0 for file in listed)
+        return any(file.path == name and file.file_size != len(_EMPTIED) for file in listed)
 
     def remove(self, uri: str, name: str | None = None) -> None:
         """Remove a file or folder, or all. Whoever may write but not delete empties the files."""
         try:
             self._repository(uri).delete_artifacts(name)
+            return
         except TROUBLE as error:
             if not forbidden(error):
                 raise
-            held = [file for file in self._files(uri, None) if f"{file}/".startswith(name or "")]
-            self.write(uri, dict.fromkeys(held, b""))
+        held = [file for file in self._files(uri, None) if f"{file}/".startswith(name or "")]
+        self.write(uri, dict.fromkeys(held, _EMPTIED))
 
     def _remember(self, uri: str, files: Mapping[str, bytes]) -> None:
         for name in files.keys() & {FIT_FILE, *PLOT_FILES} if self._copied < _REMEMBERED else ():

@@ -173,7 +173,7 @@ def test_a_second_user_who_may_edit_repeats_a_sweep(team, cli):
     assert "mlflow.sharedViewState.trials-old" not in client.get_experiment(number).tags
     assert not client.search_runs([number], "attributes.status = 'RUNNING'")
     reports = team.folder.glob(f"mlartifacts/{number}/*/artifacts/report.html")
-    assert sorted(bool(file.stat().st_size) for file in reports) == [False, False, True]
+    assert sorted(bool(file.read_bytes().strip()) for file in reports) == [False, False, True]
 
     assert cli("delete", "iris", "--yes", "--tracking-uri", team.uri("second")).code == 2
     assert load("iris", tracking_uri=team.uri("second")).labels is not None
