@@ -484,7 +484,7 @@ def test_missing_values_get_the_median_and_are_counted(read, word):
         (bytes(3000), "binary file"),
         (b"PK\3\4\0\0broken", "Excel workbook"),
         (b"\xd0\xcf\x11\xe0\0", ".xlsx"),
-        (gzip.compress(CLEAN.encode())[:-20], "Cannot read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-20], "Cannot read"),
         (saved(lambda file: np.save(file, np.array([{}]))), "NumPy array"),
         (saved(lambda file: np.save(file, np.ones((2, 2, 2)))), "shape (2, 2, 2)"),
         ("@relation r\n@attribute a real\n@data\n{0 1}\n", "sparse"),
