@@ -484,14 +484,14 @@ def test_missing_values_get_the_median_and_are_counted(read, word):
         (bytes(3000), "binary file"),
         (b"PK\3\4\0\0broken", "Excel workbook"),
         (b"\xd0\xcf\x11\xe0\0", ".xlsx"),
-        (gzip.compress(CLEAN.encode(), mtime=0)[:-20], "Cannot read"),
+        (gzip.compress(CLEAN.encode())[:-20], "Cannot read"),
         (saved(lambda file: np.save(file, np.array([{}]))), "NumPy array"),
         (saved(lambda file: np.save(file, np.ones((2, 2, 2)))), "shape (2, 2, 2)"),
         ("@relation r\n@attribute a real\n@data\n{0 1}\n", "sparse"),
         (",".join("1" * (limits.MAX_COLUMNS + 1)), "limit is 50,000"),
         (b"1\n" * (limits.MAX_ROWS + 1), "limit is 10,000,000"),
     ],
-    ids=lambda value: repr(value[:20]),
+    ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
 )
 def test_a_bad_file_gets_one_plain_message(read, content, message):
     with pytest.raises(UserError, match=rf"table\.csv: .*{re.escape(message)}"):
