@@ -9,11 +9,11 @@ from clusterboard.harness.leaderboard.caveats import caveats
 from clusterboard.harness.leaderboard.columns import for_people, preferred_counts, shown_columns
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.leaderboard.study import study_tables
-from clusterboard.harness.leaderboard.summary import Rules
+from clusterboard.harness.leaderboard.summary import STABLE, Rules
 from clusterboard.harness.output.plain import print_table
 from clusterboard.harness.output.terminal import paragraph, say
 from clusterboard.harness.report.digest import summary_lines
-from clusterboard.harness.report.verdict import STABLE, conclusion
+from clusterboard.harness.report.verdict import conclusion
 
 _IN_FULL = 6
 """With more datasets than this, each shows its winner only."""

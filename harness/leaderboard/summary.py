@@ -22,6 +22,10 @@ class Rules:
         return cls(settings.objectives, settings.limits, settings.scoring.measures())
 
 
+STABLE, DISSOLVED = 0.75, 0.5
+"""Hennig (2007): a cluster is stable from this mean Jaccard index, and dissolves up to that."""
+
+
 class Stability(TypedDict, total=False):
     """How well refits recover one run, or the `problem` that kept them from it."""
 

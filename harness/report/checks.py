@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from clusterboard.harness.data.profile import Profile
-from clusterboard.harness.leaderboard.summary import Stability, Trust
+from clusterboard.harness.leaderboard.summary import DISSOLVED, STABLE, Stability, Trust
 from clusterboard.harness.output.wording import counted, number, percent
-from clusterboard.harness.report.verdict import DISSOLVED, STABLE, Tone
+from clusterboard.harness.report.verdict import Tone
 
 SMALL_SHARE = 0.02
 

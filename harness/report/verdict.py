@@ -12,8 +12,6 @@ from clusterboard.harness.output.wording import counted, in_words, index
 
 Tone = Literal["good", "fair", "poor", "open"]
 
-# Hennig (2007): a cluster dissolves up to a mean Jaccard index of 0.5, and is stable from 0.75.
-STABLE, DISSOLVED = 0.75, 0.5
 _ADVICE: dict[str, tuple[Tone, str, str]] = {
     "clear": ("good", "clear", "You can act on these clusters: they stand clearly apart."),
     "weak": ("fair", "weak", "Use these clusters as a working split, not as natural groups."),

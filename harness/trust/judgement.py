@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-from clusterboard.harness.leaderboard.summary import Stability, Trust
+from clusterboard.harness.leaderboard.summary import STABLE, Stability, Trust
 
 LEAST_SCORE = 0.7
 _CLOSE_CALL = 0.03
-LEAST_STABILITY = 0.75
-"""Below this, Hennig (2007) calls a cluster doubtful."""
 
 _OF_THE_DATA = {
     "none": "The rows fall into groups no more than random ones would.",
@@ -36,7 +34,7 @@ def _doubts(structure: str, score: float | None, refits: Stability) -> Iterator[
     if "problem" in refits:
         yield "Whether these clusters come back on resampled rows could not be tested."
     stability = refits.get("stability", [])
-    shaky = [cluster for cluster, own in enumerate(stability) if own < LEAST_STABILITY]
+    shaky = [cluster for cluster, own in enumerate(stability) if own < STABLE]
     if shaky:
         which = f"Cluster {shaky[0]}" if len(shaky) == 1 else f"{len(shaky)} of the clusters"
         yield (
