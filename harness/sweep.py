@@ -145,7 +145,8 @@ def _data_name(settings: Settings, datasets: list[Dataset]) -> str:
 def _rank(
     settings: Settings, inputs: Inputs, runs: Runs, ledger: Ledger, earlier: Summary | None
 ) -> Standings:
-    records, choices = carried_over(earlier, runs.records, inputs.datasets, ledger)
+    carried, choices = carried_over(earlier, runs.records, inputs.datasets, ledger)
+    records = [*runs.records, *carried]
     footings = {record.spec.dataset: record.spec.footing for record in records}
     summary = Summary(
         Rules.of(settings),
@@ -168,5 +169,6 @@ def _rank(
         time_budget=settings.time_budget,
         unfinished=runs.unfinished,
         intervals=runs.intervals,
+        carried=[record.spec.key for record in carried],
     )
     return rank(inputs.name, summary, records, ledger, inputs.datasets)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from clusterboard.geometry.arrays import Ints
-from clusterboard.harness.leaderboard.eligibility import rounded
+from clusterboard.harness.leaderboard.ranking import merit
 from clusterboard.harness.leaderboard.relations import relation, unmatched
 from clusterboard.harness.leaderboard.standings import Standings
 
@@ -56,10 +56,11 @@ def offers(standings: Standings, dataset: str, alone: bool = False) -> list[Offe
         words = "" if run["run_id"] == answer.run_id else relation(base, labels)
         return Offer(run, labels, words, best, option)
 
-    own = pd.concat([ranked, standings.runs]).set_index("run_id", drop=False).loc[[answer.run_id]]
-    gaps = (counts["n_clusters"] - own["n_clusters"].iloc[0]).abs()
+    every = pd.concat([ranked, standings.runs_of(dataset)])
+    own = every[every["run_id"] == answer.run_id].iloc[0]
+    gaps = (counts["n_clusters"] - own["n_clusters"]).abs()
     near = gaps.mask(counts["run_id"] == standings.winner(dataset), -1).nsmallest(_COUNTS).index
-    found = [offer(own.iloc[0], base)]
+    found = [offer(own, base)]
     if alone:
         return found
     for _, run in counts.loc[sorted(near)].iterrows():
@@ -90,7 +91,5 @@ def _best_first(standings: Standings, dataset: str) -> pd.DataFrame:
     rules, board = standings.summary.rules, standings.ranked(dataset)
     runs = standings.runs[(standings.runs["dataset"] == dataset) & standings.runs["eligible"]]
     runs = runs.merge(board[["algorithm", "scaler", "rank"]]).sort_values("rank", kind="stable")
-    objective = rules.objectives[0]
-    merit = runs[objective].map(rounded).astype(float) * rules.measures[objective].direction
-    runs = runs.loc[merit.sort_values(ascending=False, kind="stable").index]
+    runs = runs.loc[merit(runs, rules, 0).sort_values(ascending=False, kind="stable").index]
     return pd.concat([board.head(1), runs]).drop_duplicates("run_id").reset_index(drop=True)

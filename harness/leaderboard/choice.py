@@ -52,8 +52,8 @@ def carried_over(
     datasets: Sequence[Dataset],
     ledger: Ledger,
 ) -> tuple[list[Record], dict[str, Choice]]:
-    """A new sweep's records, with any picked run that it left out, and the choices that hold."""
-    verdicts, choices = earlier.verdicts if earlier else {}, {}
+    """The picked runs that a new sweep's records lack, and the choices that still hold."""
+    verdicts, left_out, choices = earlier.verdicts if earlier else {}, [], {}
     picks = [d for d in datasets if d.name in verdicts and verdicts[d.name].choice]
     known = {record.run_id: record for record in ledger.records().values()} if picks else {}
     for dataset in picks:
@@ -62,13 +62,14 @@ def carried_over(
         own = [record for record in records if record.spec.dataset == dataset.name]
         if heir := picked and _heir(picked, own):
             choices[dataset.name] = verdict.choice | {"run_id": heir.run_id}
-            records = records if any(r.run_id == heir.run_id for r in own) else [*records, heir]
+            if all(record.run_id != heir.run_id for record in own):
+                left_out.append(replace(heir, spec=replace(heir.spec, trial=None)))
         else:
             names = (
                 f" and its names ({', '.join(given)})" if (given := verdict.choice["names"]) else ""
             )
             note(f"Your pick for {dataset.name}{names} no longer applies, so the winner answers.")
-    return records, choices
+    return left_out, choices
 
 
 def _heir(picked: Record, records: Sequence[Record]) -> Record | None:

@@ -44,9 +44,7 @@ def runs_table(records: Sequence[Record], rules: Rules) -> pd.DataFrame:
         footing=[r.spec.footing for r in records],
     )
     eligible = runs[runs["eligible"]]
-    best = (
-        _merit(eligible, rules, 0).groupby([eligible[name] for name in [*ENTRY, "seed"]]).idxmax()
-    )
+    best = merit(eligible, rules, 0).groupby([eligible[name] for name in [*ENTRY, "seed"]]).idxmax()
     runs["chosen"] = runs.index.isin(best)
     if len(rules.objectives) > 1:
         runs["pareto"] = runs.index.isin(_pareto_front(eligible, rules))
@@ -72,7 +70,7 @@ def leaderboard(runs: pd.DataFrame, rules: Rules) -> pd.DataFrame:
         board["track"] = TRACKS[-1]
 
     lacking = runs["seed"].groupby(entry).nunique() - board["seeds"]
-    merits = (lacking, -_merit(board, rules, 0), board["n_clusters"])
+    merits = (lacking, -merit(board, rules, 0), board["n_clusters"])
     keys = [
         pd.factorize(board["dataset"])[0],
         ~board["eligible"],
@@ -98,12 +96,13 @@ def with_verdicts(
     ]
     ranks, dataset = board["rank"], board["dataset"]
     first = ranks.groupby([dataset, pd.Series(clusters, board.index)]).transform("min")
-    first = first.groupby([dataset, board["seeds"], _merit(board, rules, 0)]).transform("min")
+    first = first.groupby([dataset, board["seeds"], merit(board, rules, 0)]).transform("min")
     evidence = [verdicts[name].trust.get("evidence", "") for name in dataset]
     return board.assign(evidence=evidence, tied_with=first.where(first < ranks))
 
 
-def _merit(runs: pd.DataFrame, rules: Rules, objective: int) -> pd.Series:
+def merit(runs: pd.DataFrame, rules: Rules, objective: int) -> pd.Series:
+    """The objective at that place, turned so that higher is better."""
     name = rules.objectives[objective]
     return runs[name].map(rounded).astype(float) * rules.measures[name].direction
 
@@ -111,7 +110,7 @@ def _merit(runs: pd.DataFrame, rules: Rules, objective: int) -> pd.Series:
 def _representatives(runs: pd.DataFrame, entry: pd.Series, rules: Rules) -> pd.DataFrame:
     """Each entry's chosen run of the first seed or, if none is eligible, the best of the rest."""
     seed = pd.factorize(runs["seed"])[0]
-    keys = [-_merit(runs, rules, 0).fillna(-np.inf), runs["status"] != "ok", seed, ~runs["chosen"]]
+    keys = [-merit(runs, rules, 0).fillna(-np.inf), runs["status"] != "ok", seed, ~runs["chosen"]]
     ordered = entry.iloc[np.lexsort(keys)].drop_duplicates().sort_values()
     return runs.loc[ordered.index].set_axis(ordered.to_numpy())
 
@@ -125,8 +124,8 @@ def _pareto_front(runs: pd.DataFrame, rules: Rules) -> list[int]:
     """The runs that no other run on their dataset beats in one objective without losing in one."""
     front = []
     for _, own in runs.groupby("dataset"):
-        merits = np.column_stack([_merit(own, rules, at) for at in range(len(rules.objectives))])
-        for row, merit in zip(own.index, merits, strict=True):
-            if not ((merits >= merit).all(axis=1) & (merits > merit).any(axis=1)).any():
+        merits = np.column_stack([merit(own, rules, at) for at in range(len(rules.objectives))])
+        for row, point in zip(own.index, merits, strict=True):
+            if not ((merits >= point).all(axis=1) & (merits > point).any(axis=1)).any():
                 front.append(row)
     return front

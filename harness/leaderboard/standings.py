@@ -25,7 +25,7 @@ class Standings:
     name: str
     summary: Summary
     records: Mapping[str, Record]
-    """By `run_id`."""
+    """By `run_id`: those of `runs`, and any pick from an earlier sweep."""
     runs: pd.DataFrame
     entries: pd.DataFrame
     """The leaderboard, without what the verdicts add to it."""
@@ -44,6 +44,15 @@ class Standings:
     def ranked(self, dataset: str) -> pd.DataFrame:
         """A dataset's entries that have a rank."""
         return self.board[(self.board["dataset"] == dataset) & self.board["eligible"]]
+
+    def runs_of(self, dataset: str) -> pd.DataFrame:
+        """A dataset's runs, and last any pick from an earlier sweep."""
+        runs, answer = self.runs[self.runs["dataset"] == dataset], self.answer(dataset)
+        if answer and answer.run_id not in runs["run_id"].to_numpy():
+            pick = runs_table([answer], self.summary.rules)
+            pick[pick.columns.intersection(["eligible", "chosen", "pareto"])] = False
+            runs = pd.concat([runs, pick])
+        return runs.reset_index(drop=True)
 
     def winner(self, dataset: str) -> str | None:
         """The id of the winning run, if any run is eligible."""
@@ -135,7 +144,7 @@ class Standings:
             self.table(dataset),
             self.summary.scoring_scaler,
             self.summary.rules,
-            self.runs[self.runs["dataset"] == dataset].reset_index(drop=True),
+            self.runs_of(dataset),
             board,
             {run: self.fit(run) for run in shown},
             {run: {plot: self.ledger.file(run, plot) for plot in PLOT_FILES} for run in shown},
@@ -152,6 +161,6 @@ def rank(
     datasets: Sequence[Dataset] = (),
 ) -> Standings:
     """The records in their order under the summary's rules."""
-    runs = runs_table(records, summary.rules)
+    runs = runs_table([r for r in records if r.spec.key not in summary.carried], summary.rules)
     by_id, tables = {r.run_id: r for r in records}, {d.name: d for d in datasets}
     return Standings(name, summary, by_id, runs, leaderboard(runs, summary.rules), ledger, tables)

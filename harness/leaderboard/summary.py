@@ -93,6 +93,8 @@ class Summary:
     """How many searches the time budget cut short."""
     intervals: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
     """Those that were searched, by dataset, algorithm, scaler and parameter."""
+    carried: Sequence[str] = ()
+    """The keys of runs in `plan` that are there only as an earlier pick, and do not compete."""
 
     @property
     def digests(self) -> dict[str, str]:

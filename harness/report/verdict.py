@@ -39,6 +39,8 @@ def conclusion(standings: Standings, dataset: str) -> Conclusion:
         advice = "No run finished within the limits on a usable clustering."
         return Conclusion("No run is eligible, so there is no winner", "poor", "", advice)
     evidence, doubts = trust.get("evidence", ""), trust.get("doubts", [])
+    # Without groups in the data, what else is wrong with one split is beside the point.
+    doubts = doubts[:1] if evidence == "none" else doubts
     clusters = counted(int(answer.outcome.metrics["n_clusters"]), "cluster")
     headline = "No real clusters found" if evidence == "none" else f"{clusters} found"
     if standings.picked(dataset):
@@ -59,7 +61,7 @@ def tied_algorithms(standings: Standings, dataset: str) -> list[str]:
 
 
 def _origin(standings: Standings, dataset: str) -> str:
-    runs = standings.runs[standings.runs["dataset"] == dataset]
+    runs = standings.runs_of(dataset)
     if standings.picked(dataset) and (answer := standings.answer(dataset)):
         return f"Your pick: {method(runs.set_index('run_id').loc[answer.run_id])}."
     best, (_, *tied) = standings.ranked(dataset).iloc[0], tied_algorithms(standings, dataset)

@@ -29,7 +29,7 @@ def stored_study(standings: Standings, **place: Any) -> optuna.Study:
     A run without the objectives is a failed trial, and one that cannot win breaks the constraint
     `eligible`. So `best_trial` is the run that the leaderboard shows.
     """
-    records = _select(list(standings.records.values()), place)
+    records = _select([standings.records[run_id] for run_id in standings.runs["run_id"]], place)
     spec, rules = records[0].spec, standings.summary.rules
     searched = standings.summary.intervals.get(spec.dataset, {})
     intervals = searched.get(spec.algorithm, {}).get(spec.scaler, {})

@@ -151,8 +151,8 @@ def load_standings(
         footings = {(dataset, verdict.footing) for dataset, verdict in summary.verdicts.items()}
         others = [r for r in stored.values() if (r.spec.dataset, r.spec.footing) in footings]
         others.sort(key=lambda r: (r.spec.algorithm, r.spec.scaler, r.spec.key))
-        records = _by_version(records + others)
-    if not records:
+        records, summary = _by_version(records + others), replace(summary, carried=())
+    if all(record.spec.key in summary.carried for record in records):
         raise UserError(f"The runs of {experiment.name!r} were deleted. Run its command again.")
     if by is not None:
         by = rankable(by, summary.rules.measures, any(by in r.outcome.metrics for r in records))

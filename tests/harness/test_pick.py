@@ -76,6 +76,15 @@ def test_the_pick_survives_until_the_data_changes(cli):
     assert (list(labels()), labels()["cluster"].max()) == (["customer_id", "cluster"], 2)
 
 
+def test_a_pick_from_an_earlier_sweep_does_not_compete(cli):
+    best = load().pick(clusters=3).run_id
+    assert "3 clusters, picked by you" in cli(*SWEEP, "k=2,4", "trust=false").out
+    result = load()
+    assert (result.run_id, sorted(result.runs["n_clusters"])) == (best, [2, 4])
+    assert best not in set(result.leaderboard["run_id"])
+    assert best in cli("leaderboard", "--all", "--format", "csv").out
+
+
 def test_python_picks_and_undoes():
     result, stale = load(), load()
     assert result.labels.max() == 3
