@@ -7,12 +7,14 @@ from clusterboard.harness.data.traits import Amount
 from clusterboard.harness.leaderboard.caveats import caveats
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.wording import counted
-from clusterboard.harness.output.workbook import MOST_COLUMNS, MOST_ROWS, Sheet, Styled
+from clusterboard.harness.output.workbook import MOST_COLUMNS, Sheet, Styled
 from clusterboard.harness.report.grid import leading_traits, tint
 from clusterboard.harness.report.verdict import conclusion
 
 _CELLS = 250_000
 """Rows come with their values up to this many, which take about a second to write."""
+_ROWS = 100_000
+"""As long to write without values. More would be a slow copy of labels.csv."""
 _MOST_CLUSTERS, _MOST_TRAITS = 100, 200
 
 
@@ -60,19 +62,16 @@ def _grid(profile: Profile) -> Sheet:
 
 
 def _rows(profile: Profile) -> tuple[pd.DataFrame | None, str]:
-    """Every input row, if Excel has room, and a sentence about that."""
+    """Every input row, unless they are very many, and a sentence about that."""
     dataset = profile.dataset
-    if len(dataset.kept) > MOST_ROWS:
-        return None, (
-            f"Excel holds {MOST_ROWS:,} rows and this table has {len(dataset.kept):,}, so the rows "
-            "are not in this workbook. labels.csv has every row's cluster."
-        )
+    if len(dataset.kept) > _ROWS:
+        return None, f"labels.csv has the cluster of each of the {len(dataset.kept):,} rows."
     names = [name for name, c in zip(profile.names, profile.clusters, strict=True) if c >= 0]
     table = dataset.labels_table(profile.labels, names)
     remark = f"The sheet Rows has the cluster of each of the {counted(len(table), 'row')}"
     columns = len(dataset.descriptors.columns) + len(dataset.variables) * dataset.measured
     if len(table) * columns > _CELLS or columns + table.shape[1] > MOST_COLUMNS:
-        return table, f"{remark}, in the file's order. The file's other columns would be too much."
+        return table, f"{remark}, in the file's order. The other columns are too many to add."
     values = pd.concat([dataset.original(), dataset.descriptors], axis=1)
     values = values.set_axis(table.index[dataset.kept])
     filled = any(column.get("missing") for column in dataset.reading.get("columns", []))

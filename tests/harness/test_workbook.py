@@ -65,7 +65,7 @@ def test_a_large_table_loses_its_values_and_then_its_rows_and_says_so(standings,
     monkeypatch.setattr(sheets, "_CELLS", 50)
     book = cells(answer_files(standings, "data")[WORKBOOK])
     assert (book["Rows"][0], len(book["Rows"])) == (("id", "cluster", "name"), 52)
-    monkeypatch.setattr(sheets, "MOST_ROWS", 50)
+    monkeypatch.setattr(sheets, "_ROWS", 50)
     book = cells(answer_files(standings, "data")[WORKBOOK])
     assert "Rows" not in book
-    assert "Excel holds 50 rows and this table has 51" in str(book["Summary"])
+    assert "labels.csv has the cluster of each of the 51 rows" in str(book["Summary"])
