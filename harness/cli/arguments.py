@@ -21,7 +21,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
     """The arguments, with the command's `module`."""
     top = _Parser(
         prog="clusterboard",
-        description="Sweep clustering algorithms, track every run in MLflow, and rank them.",
+        description="Find the clusters in a table, or benchmark clustering algorithms.",
     )
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
     parsers = {}
@@ -186,7 +186,7 @@ def _split(text: str) -> list[str]:
 
 
 _COMMANDS = {
-    "run": ("Sweep datasets, scalers and algorithms, and print the leaderboard.", _run),
+    "run": ("Try many clusterings of your data, and print the best.", _run),
     "leaderboard": ("Print an experiment's leaderboard.", _leaderboard),
     "compare": ("Compare algorithms across datasets, with significance tests.", _compare),
     "report": ("Rebuild results/NAME/ from the store.", _report),

@@ -3,7 +3,7 @@
 import argparse
 
 from clusterboard.harness.cli.printing import print_standings
-from clusterboard.harness.leaderboard.caveats import LABELS_HELPED
+from clusterboard.harness.leaderboard.caveats import labels_helped
 from clusterboard.harness.leaderboard.columns import for_people, shown_columns, with_whole_numbers
 from clusterboard.harness.output.tables import render
 from clusterboard.harness.output.terminal import note, say
@@ -18,8 +18,8 @@ def execute(args: argparse.Namespace) -> int:
         print_standings(standings)
         return 0
     board = standings.board
-    for track in LABELS_HELPED.keys() & set(board["track"]):
-        note(LABELS_HELPED[track])
+    for caveat in labels_helped(board):
+        note(caveat)
     if args.format in ("markdown", "latex"):
         shown = shown_columns(board, standings.summary.rules)
         board = for_people(board[["dataset", *shown, "track", "evidence", "reason"]])

@@ -242,8 +242,8 @@ def _require_one_footing(runs: pd.DataFrame) -> None:
     for dataset in footings.index[footings > 1][:1]:
         experiments = sorted(set(scored.loc[scored["dataset"] == dataset, "experiment"]))
         raise UserError(
-            f"The runs on {dataset!r} in {', '.join(experiments)} were scored on different "
-            "footings: the data, the scoring space or the version of the indices differs. Run them "
+            f"The runs on {dataset!r} in {', '.join(experiments)} were not scored alike: "
+            "the data, the scoring space or the version of the indices differs. Run them "
             "again with the same data and scoring.scaler, or compare them one at a time."
         )
 

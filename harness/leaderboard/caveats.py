@@ -27,6 +27,11 @@ def caveats(standings: Standings, datasets: Sequence[str]) -> list[str]:
     return [*_of_the_sweep(standings.summary), *found]
 
 
+def labels_helped(board: pd.DataFrame) -> list[str]:
+    """The caveats that must go with a ranking in any format."""
+    return [text for track, text in LABELS_HELPED.items() if (board["track"] == track).any()]
+
+
 def _of_the_sweep(summary: Summary) -> Iterator[str]:
     if summary.unreadable:
         yield f"Unreadable, and left out: {counted(len(summary.unreadable), 'file')}."
@@ -35,7 +40,7 @@ def _of_the_sweep(summary: Summary) -> Iterator[str]:
 
 
 def _of_the_ranking(board: pd.DataFrame) -> Iterator[str]:
-    yield from (text for track, text in LABELS_HELPED.items() if (board["track"] == track).any())
+    yield from labels_helped(board)
     if (board["seeds"] > 1).any():
         yield "Metrics are means over the seeds; params and clusters are the first seed's."
     if "estimated" in board and (board["estimated"] == 1).any():
@@ -45,11 +50,15 @@ def _of_the_ranking(board: pd.DataFrame) -> Iterator[str]:
 def _of_the_answers(standings: Standings, datasets: Sequence[str]) -> Iterator[str]:
     for dataset in datasets:
         answer, trust = standings.answer(dataset), standings.summary.verdicts[dataset].trust
-        own = trust.get("entries", {}).get(answer.run_id, {}) if answer else {}
-        if (feature := own.get("deciding_feature")) and trust.get("evidence") != "none":
-            where = f" of {dataset}" if len(datasets) > 1 else ""
+        if answer is None:
+            continue
+        where = f" of {dataset}" if len(datasets) > 1 else ""
+        feature = trust.get("entries", {}).get(answer.run_id, {}).get("deciding_feature")
+        if feature and trust.get("evidence") != "none":
             # A category's level may be a rare one.
             yield f"One column alone decides the clusters{where}: {feature.partition('=')[0]}."
+        if answer.outcome.metrics.get("collapsed_centres"):
+            yield f"Some fuzzy centres{where} merged, leaving fewer clusters than k."
 
 
 def _of_the_runs(runs: pd.DataFrame) -> Iterator[str]:
@@ -57,8 +66,6 @@ def _of_the_runs(runs: pd.DataFrame) -> Iterator[str]:
         if metric in runs and len(reduced := runs.dropna(subset=metric)):
             most = reduced.groupby("algorithm", sort=False)[metric].max()
             yield f"{words}: {', '.join(f'{name} {size:,.0f}' for name, size in most.items())}."
-    if "collapsed_centres" in runs and (count := (runs["collapsed_centres"] > 0).sum()):
-        yield f"In {counted(count, 'fuzzy run')} centres merged, leaving fewer clusters than k."
     for status, words in _UNFINISHED.items():
         if len(own := runs[runs["status"] == status]):
             first = own.iloc[0]

@@ -31,7 +31,7 @@ def number(value: float) -> str:
 
 def index(value: float) -> str:
     """Three decimals, so that a column of indices lines up."""
-    return f"{value:.3f}" if abs(value) < 100 else number(value)
+    return f"{value:z.3f}" if abs(value) < 100 else number(value)
 
 
 def percent(share: float) -> str:

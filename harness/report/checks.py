@@ -11,6 +11,11 @@ from clusterboard.harness.output.wording import counted, number, percent
 from clusterboard.harness.report.verdict import Tone
 
 SMALL_SHARE = 0.02
+_GROUPS: dict[str, tuple[str, Tone]] = {
+    "clear": ("Yes", "good"),
+    "weak": ("Weakly", "fair"),
+    "none": ("No", "poor"),
+}
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,12 @@ def checks(run: pd.Series, profile: Profile, trust: Trust) -> list[Check]:
         ),
     ]
     if trust.get("evidence") == "none":
-        return [replace(check, tone="open") for check in found]
+        found = [replace(check, tone="open") for check in found]
+    # A summary of format 1 has no `structure`: its `evidence` is of the data alone.
+    if level := _GROUPS.get(trust.get("structure", trust.get("evidence", ""))):
+        answer, tone = level
+        detail = trust.get("evidence_detail", "")
+        found.insert(0, Check("Do the data hold groups?", answer, detail, tone))
     return found
 
 

@@ -68,19 +68,19 @@ def _answer(standings: Standings, dataset: str) -> Iterator[str]:
 
 
 def _clusters(profile: Profile) -> Iterator[str]:
-    shown = range(len(profile.clusters))[:_NAMED]
-    sizes = [f"{counted(profile.sizes[at], 'row')} ({percent(profile.shares[at])})" for at in shown]
     brief = len(profile.clusters) > _DESCRIBED and profile.dataset.measured
-    for at in shown:
-        yield f"{profile.clusters[at]:>3}  {profile.names[at]}: {sizes[at]}"
-        if not brief and (facts := profile.facts(at, 2, ids=True)):
-            yield f"     {'; '.join(facts)}"
-    if rest := sum(cluster >= 0 for cluster in profile.clusters[_NAMED:]):
-        yield f"     and {counted(rest, 'smaller cluster')}"
+    for at, cluster in enumerate(profile.clusters):
+        if cluster == _NAMED:
+            yield f"     and {counted(max(profile.clusters) + 1 - _NAMED, 'smaller cluster')}"
+        if cluster < _NAMED:  # The noise too.
+            size = f"{counted(profile.sizes[at], 'row')} ({percent(profile.shares[at])})"
+            yield f"{cluster:>3}  {profile.names[at]}: {size}"
+            if not brief and (facts := profile.facts(at, 2, ids=True)):
+                yield f"     {'; '.join(facts)}"
 
 
 def _choices(standings: Standings, dataset: str) -> Iterator[str]:
-    """Every other number of clusters, the best two in words, and the best other grouping."""
+    """The best two other numbers of clusters, the best other grouping, and the rest in brief."""
     rules, (_, *others) = standings.summary.rules, offers(standings, dataset)
     if not others:
         return
@@ -90,9 +90,9 @@ def _choices(standings: Standings, dataset: str) -> Iterator[str]:
     best = sorted(counts, key=lambda one: -rules.measures[objective].direction * one.run[objective])
     for one in best[:_OFFERED] + others[len(counts) :][:1]:
         count = "" if one.best_of_its_count else f", with {counted(one.clusters, 'cluster')},"
-        yield f"  {one.option}{count} {one.relation}"
-    if counts:
-        values = ", ".join(f"{one.clusters} ({index(one.run[objective])})" for one in counts)
+        yield f"  {one.option}{count} {one.relation} ({objective} {index(one.run[objective])})"
+    if rest := [one for one in counts if one not in best[:_OFFERED]]:
+        values = ", ".join(f"{one.clusters} ({index(one.run[objective])})" for one in rest)
         yield f"  Other numbers, with their {objective}: {values}"
 
 

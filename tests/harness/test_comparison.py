@@ -130,7 +130,7 @@ def test_the_default_metric_needs_labels_on_every_dataset():
 @pytest.mark.parametrize(
     ("rows", "by", "message"),
     [
-        ([run("d", "a", 1), run("d", "b", 1, experiment="two", footing="g")], None, "footings"),
+        ([run("d", "a", 1), run("d", "b", 1, experiment="two", footing="g")], None, "alike"),
         ([run("d", "a", 1), run("e", "b", 1)], None, "No dataset was given to all"),
         ([run("d", "a", np.nan)], "ari", "needs datasets with labels"),
         ([failure("d", "a")], None, "No run has finished"),

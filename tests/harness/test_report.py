@@ -105,13 +105,26 @@ def test_the_page_follows_a_pick(standings):
         ({"track": "reference-k"}, "read from the labels"),
         ({"estimated": 1.0}, "estimates from a sample"),
         ({"fitted_rows": 100.0}, "Fitted on a sample"),
-        ({"collapsed_centres": 1.0}, "centres merged"),
     ],
 )
 def test_a_caveat_appears_only_when_it_holds(standings, full_page, columns, notice):
     runs, entries = standings.runs.assign(**columns), standings.entries.assign(**columns)
     assert notice in words(replace(standings, runs=runs, entries=entries))
     assert notice not in full_page
+
+
+def test_merged_centres_are_a_caveat_of_the_answer_alone():
+    swept = ranked(blobs(name=NAME), [("kmeans", {"k": 3}), ("fcm", {"k": 6, "m": 50.0})])
+    (fuzzy,) = swept.runs.loc[swept.runs["collapsed_centres"] > 0, "run_id"]
+    assert "centres merged" not in words(swept) + summary_text(swept)
+    picked = judged(swept, choice={"run_id": fuzzy})
+    assert "centres merged" in words(picked)
+    assert "centres merged" in summary_text(picked)
+
+
+def test_a_doubtful_run_does_not_make_the_data_doubtful(standings):
+    page = words(standings, trust={"structure": "clear", "evidence": "weak"})
+    assert 'hold groups?</dt><dd><b class="answer good">Yes' in page
 
 
 def test_a_sweep_in_which_every_run_failed_has_a_page():

@@ -36,7 +36,7 @@ def test_a_suite_is_swept_and_compared(cli):
         assert list(Path(root).rglob("compare/*.tex"))
     cli("run", "suite", "--name", "raw", "algorithm=kmeans", "scoring.scaler=none", *overrides)
     refused = cli("compare", "suite", "raw")
-    assert (refused.code, "footing" in refused.err) == (2, True)
+    assert (refused.code, "not scored alike" in refused.err) == (2, True)
 
 
 @pytest.mark.slow

@@ -72,6 +72,8 @@ def test_a_sweep_prints_the_answer_first_in_a_few_plain_lines(standings, termina
     assert re.fullmatch(r"  0  .*x\d.*: 50 rows \(33%\)", lines[3])
     assert re.search(r"x\d .* against .* overall", lines[4])
     assert re.search(r"clusterboard pick name OPTION\n.*--clusters 4 splits cluster", out, re.S)
+    offered = re.findall(r"--clusters (\d)", out) + re.findall(r"[:,] (\d) \(0", out)
+    assert sorted(offered) == ["2", "4", "5", "6"]
     assert len(lines) <= 25
     assert "1.67" not in out
 
@@ -82,6 +84,11 @@ def test_a_pick_is_printed_as_the_users_under_their_names(standings):
     assert "blobs: 2 clusters, picked by you" in summary_text(picked)
     assert "0  <b>big: 100 rows" in summary_text(picked)
     assert "&lt;b&gt;big" in summary_html(picked)
+
+
+def test_the_noise_is_printed_however_many_clusters_there_are():
+    many = ranked(blobs(240, k=12, spread=0.3), [("dbscan", {"eps": 0.12, "min_samples": 5})])
+    assert re.search(r"and 2 smaller clusters\n -1  noise", summary_text(many))
 
 
 def test_a_split_of_noise_is_not_described(standings):
