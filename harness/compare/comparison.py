@@ -20,6 +20,7 @@ from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.leaderboard.summary import rankable
 from clusterboard.harness.output.plain import cell, plain_table
 from clusterboard.harness.output.tables import json_text, markdown_text, records, render
+from clusterboard.harness.output.wording import metric_name
 from clusterboard.harness.records import OUTSIDE
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ class Comparison:
     def _diagrams(self) -> list[_Diagram]:
         from clusterboard.harness.compare.diagrams import critical_difference, quality_against_time
 
-        by = words.metric_name(self.by)
+        by = metric_name(self.by)
         diagrams = [
             _Diagram(
                 f"critical_difference_{one.kind}s",

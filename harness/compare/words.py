@@ -6,14 +6,8 @@ import pandas as pd
 
 from clusterboard.harness.compare.contest import Contest
 from clusterboard.harness.compare.tables import Tables, datasets_needed
-from clusterboard.harness.output.wording import counted, in_words
+from clusterboard.harness.output.wording import counted, in_words, metric_name
 from clusterboard.harness.records import OUTSIDE
-
-_ACRONYMS = ("ari", "ami", "nmi", "nca", "dbcv", "disco")
-
-
-def metric_name(metric: str) -> str:
-    return metric.upper() if metric in _ACRONYMS else metric
 
 
 def conclusion(tables: Tables, by: str) -> str:

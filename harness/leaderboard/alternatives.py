@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
+from math import inf
 
 import pandas as pd
 
@@ -72,6 +73,8 @@ def offers(standings: Standings, dataset: str, alone: bool = False) -> list[Offe
             labels = standings.fit(run["run_id"]).labels
             if all(unmatched(one.labels, labels) >= _REALLY for one in found):
                 found.append(offer(run, labels))
+    # One that differs may be the best of a far count.
+    found[1:] = sorted(found[1:], key=lambda one: one.clusters if one.best_of_its_count else inf)
     return found
 
 

@@ -14,7 +14,7 @@ LABELS_HELPED = {
     TRACKS[2]: "This ranking used the labels: it is an upper bound, not a label-free result.",
 }
 _REDUCED = {
-    "fitted_rows": "Fitted on a sample, with the other rows assigned",
+    "fitted_rows": "Fitted on a sample of rows, with the others assigned",
     "fitted_components": "Fitted on leading principal components, since the table is wide",
 }
 _UNFINISHED = {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}
@@ -65,7 +65,8 @@ def _of_the_runs(runs: pd.DataFrame) -> Iterator[str]:
     for metric, words in _REDUCED.items():
         if metric in runs and len(reduced := runs.dropna(subset=metric)):
             most = reduced.groupby("algorithm", sort=False)[metric].max()
-            yield f"{words}: {', '.join(f'{name} {size:,.0f}' for name, size in most.items())}."
+            sizes = (f"{name} on {size:,.0f}" for name, size in most.items())
+            yield f"{words}: {', '.join(sizes)}."
     for status, words in _UNFINISHED.items():
         if len(own := runs[runs["status"] == status]):
             first = own.iloc[0]

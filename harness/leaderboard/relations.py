@@ -25,15 +25,14 @@ def relation(base: Ints, other: Ints) -> str:
     table = _shared(base, other)
     shared = table[1:, 1:]
     # Where most of an old cluster goes, and where most of a new one comes from.
-    goes = 2 * shared > shared.sum(axis=1, keepdims=True)
-    comes = 2 * shared > shared.sum(axis=0)
-    linked, present = goes | comes, table[1:].any(axis=1)
+    linked = 2 * shared > np.minimum(shared.sum(axis=1, keepdims=True), shared.sum(axis=0))
+    present = table[1:].any(axis=1)
     stray = shared[~linked].sum() / table.sum()
     if stray > _UNRELATED:
         return "groups the rows differently"
-    split = np.flatnonzero(comes.sum(axis=1) > 1)
+    split = np.flatnonzero(linked.sum(axis=1) > 1)
     changes = [f"splits {_clusters(split)}"] if len(split) else []
-    changes += [f"merges {_clusters(np.flatnonzero(own))}" for own in goes.T if own.sum() > 1]
+    changes += [f"merges {_clusters(np.flatnonzero(own))}" for own in linked.T if own.sum() > 1]
     if len(lost := np.flatnonzero(present & ~linked.any(axis=1))):
         changes.append(f"dissolves {_clusters(lost)}")
     sizes = table[:, 1:].sum(axis=0)

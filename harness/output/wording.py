@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Mapping
 
+_ACRONYMS = ("ari", "ami", "nmi", "nca", "dbcv", "disco")
+
 
 def listing(items: Iterable[str], most: int = 8) -> str:
     """The first few items, and how many follow."""
@@ -44,3 +46,8 @@ def percent(share: float) -> str:
 def parameter_text(params: Mapping[str, object]) -> str:
     """Such as "k=3 m=1.52"."""
     return " ".join(f"{name}={params[name]}" for name in sorted(params))
+
+
+def metric_name(metric: str) -> str:
+    """Such as "ARI" and "silhouette"."""
+    return metric.upper() if metric in _ACRONYMS else metric

@@ -88,7 +88,7 @@ def _choices(standings: Standings, dataset: str) -> Iterator[str]:
     counts = [one for one in others if one.best_of_its_count]
     yield from ["", f"To take another run: {pick_command(standings, dataset)} OPTION"]
     best = sorted(counts, key=lambda one: -rules.measures[objective].direction * one.run[objective])
-    for one in best[:_OFFERED] + others[len(counts) :][:1]:
+    for one in best[:_OFFERED] + [one for one in others if not one.best_of_its_count][:1]:
         count = "" if one.best_of_its_count else f", with {counted(one.clusters, 'cluster')},"
         yield f"  {one.option}{count} {one.relation} ({objective} {index(one.run[objective])})"
     if rest := [one for one in counts if one not in best[:_OFFERED]]:

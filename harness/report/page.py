@@ -21,7 +21,14 @@ from clusterboard.harness.leaderboard.alternatives import offers, pick_command
 from clusterboard.harness.leaderboard.caveats import LABELS_HELPED, caveats
 from clusterboard.harness.leaderboard.columns import preferred_counts
 from clusterboard.harness.leaderboard.standings import Standings
-from clusterboard.harness.output.wording import counted, in_words, index, number, percent
+from clusterboard.harness.output.wording import (
+    counted,
+    in_words,
+    index,
+    metric_name,
+    number,
+    percent,
+)
 from clusterboard.harness.report import panels, tables
 from clusterboard.harness.report.checks import checks
 from clusterboard.harness.report.files import repeat_command
@@ -68,7 +75,6 @@ def _dataset(standings: Standings, name: str, pictures: Sequence[Picture] | None
         "picked": standings.picked(name),
         "conclusion": conclusion(standings, name),
         "tied": tied_algorithms(standings, name),
-        "evidence_detail": trust.get("evidence_detail"),
         "columns": tables.metric_columns(standings, name),
         "entries": tables.entries(standings, name, brief),
         "budgets": tables.budgets(runs),
@@ -106,7 +112,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = counted, _data_uri, in_words, index, method, number, percent, settings
+    filters = counted, _data_uri, in_words, index, method, metric_name, number, percent, settings
     environment.filters.update({write.__name__.lstrip("_"): write for write in filters})
     environment.tests["known"] = pd.notna
     environment.globals.update(VIEW=panels.VIEW, LABELS_HELPED=LABELS_HELPED)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from clusterboard.harness.leaderboard.relations import relation
 from clusterboard.harness.leaderboard.standings import Standings
+from clusterboard.harness.output.wording import metric_name
 from clusterboard.harness.records import PLOT_FILES
 from clusterboard.metrics import catalogue
 
@@ -36,7 +37,7 @@ def metric_columns(standings: Standings, dataset: str) -> list[Column]:
     return [
         Column(
             name,
-            name.removeprefix("n_").replace("_", " "),
+            metric_name(name).removeprefix("n_").replace("_", " "),
             about.get(name, "A metric of your own"),
             rules.measures[name].direction,
             _FORMS.get(name, "index"),

@@ -83,6 +83,10 @@ def test_a_split_of_noise_is_folded_away_and_earns_no_tick(standings):
         page.index("Do not act") < page.index('<details class="anyway">') < page.index("overall<")
     )
     assert "answer good" not in page
+    doubts = ["No groups.", "Unstable."]
+    assert "Unstable." not in summary_text(
+        judged(standings, trust={"evidence": "none", "doubts": doubts})
+    )
 
 
 def test_two_features_are_not_checked_by_dropping_one():
