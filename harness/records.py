@@ -3,11 +3,13 @@
 import io
 import json
 import math
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 import numpy as np
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.harness.config.conditions import branches
@@ -156,8 +158,6 @@ class Fit:
     """(k, 1 + d) each cluster's intercept and coefficients. The highest value takes a row."""
     cores: Ints | None = None
     """The rows that are DBSCAN's core points."""
-    exemplars: Ints | None = None
-    """(k,) for a plug-in: the row that each centre is, or -1."""
     silhouettes: Floats | None = None
     """The silhouette of each scored row (all n, unless sampled)."""
 
@@ -168,13 +168,34 @@ def pack_fit(fit: Fit) -> bytes:
     arrays["labels"] = fit.labels.astype(np.min_scalar_type(-int(fit.labels.max()) - 2))
     for name in arrays.keys() & {"memberships", "silhouettes"}:
         arrays[name] = arrays[name].astype(np.float32)
+    return _npz(**arrays)
+
+
+def seal_fit(data: bytes, secret: bytes) -> bytes:
+    """An .npz file that shows a fit's labels, and the rest only to whoever has the secret.
+
+    Hiding small clusters would not do: the centres of two runs that differ by one row give that
+    row, and memberships and silhouettes give each row's distances.
+    """
+    nonce = os.urandom(12)
+    sealed = AESGCM(secret).encrypt(nonce, data, None)
+    with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+        labels = arrays["labels"]
+    return _npz(labels=labels, nonce=bytearray(nonce), sealed=np.frombuffer(sealed, np.uint8))
+
+
+def unpack_fit(data: bytes, secret: Callable[[], bytes | None] = lambda: None) -> Fit:
+    """The fit in an .npz file. Nothing is unpickled. Only a sealed one asks for the secret."""
+    with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+        if "sealed" in arrays and (key := secret()):
+            nonce, sealed = (arrays[name].tobytes() for name in ("nonce", "sealed"))
+            return unpack_fit(AESGCM(key).decrypt(nonce, sealed, None))
+        known = {f.name: arrays[f.name] for f in fields(Fit) if f.name in arrays}
+    wide = {"f": np.float64, "i": np.int64}
+    return Fit(**{name: array.astype(wide[array.dtype.kind]) for name, array in known.items()})
+
+
+def _npz(**arrays: Any) -> bytes:
     file = io.BytesIO()
     np.savez(file, **arrays)
     return file.getvalue()
-
-
-def unpack_fit(data: bytes) -> Fit:
-    """The fit in an .npz file. Nothing is unpickled."""
-    with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-        wide = {"f": np.float64, "i": np.int64}
-        return Fit(**{name: array.astype(wide[array.dtype.kind]) for name, array in arrays.items()})

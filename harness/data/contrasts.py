@@ -1,5 +1,6 @@
 """A table's traits, and how far each sets a group of rows apart."""
 
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
@@ -21,9 +22,12 @@ _CHANCE = 0.05
 
 
 class Traits:
-    """All that can be said of one table's groups. It serves any number of partitions."""
+    """All that can be said of one table's groups. It serves any number of partitions.
 
-    def __init__(self, dataset: Dataset) -> None:
+    Overall figures are those of the rows `among`; by default, of all.
+    """
+
+    def __init__(self, dataset: Dataset, among: Ints | None = None) -> None:
         self.categories: list[Category] = []
         self._numeric: list[Trait] = []
         self._numbers: list[Floats] = []
@@ -42,7 +46,8 @@ class Traits:
                 self._add_dates(values)
             else:
                 self._add_levels(values, clustered=False)
-        self.all = [*self._numeric, *(trait for one in self.categories for trait in one.traits)]
+        levels = (trait for one in self.categories for trait in one.traits)
+        self.all = [replace(trait, among=among) for trait in (*self._numeric, *levels)]
         self.scores = np.empty((len(dataset.X), len(self._numbers)))
         """(n, numeric traits) on one scale."""
         for first in range(0, len(self._numbers), _BLOCK):

@@ -116,6 +116,13 @@ class Dataset:
         return content.hexdigest()[:32]
 
     @cached_property
+    def secret(self) -> bytes:
+        """A key that only the holders of the table can make: no digest leads to it."""
+        key = sha256(b"secret")
+        key.update(np.ascontiguousarray(self.X, dtype="<f8").data)
+        return key.digest()
+
+    @cached_property
     def table_digest(self) -> str:
         """A hash of all that is stored of the table, its name aside."""
         about = [self.digest, self.features, self.classes, self.reading, list(self.descriptors)]

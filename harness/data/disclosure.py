@@ -1,9 +1,11 @@
 """What may be said of a table without telling about one of its rows."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from clusterboard.geometry.arrays import Bools, Floats, Ints
 from clusterboard.harness.data.dataset import Dataset
@@ -56,6 +58,41 @@ def without_arrays(message: str) -> str:
 def describable(labels: Ints) -> Bools:
     """Whether each cluster, and then the noise, has enough rows. Any label indexes the result."""
     return np.roll(np.bincount(labels + 1), -1) >= FEW_ROWS
+
+
+def overall_rows(labels: Ints) -> Ints:
+    """All rows, unless the describable groups leave a few, which subtraction would then give."""
+    told = describable(labels)[labels]
+    return np.flatnonzero(told | (np.count_nonzero(~told) >= FEW_ROWS))
+
+
+class Audit:
+    """Keeps the groups whose means one page gives, and refuses one that would single out a row.
+
+    A reader can add and subtract these means at will. A row's leverage among the groups'
+    indicators is the largest share that it can have in the squared weights of such a sum. Among
+    separate groups it is 1 / size, so one bound covers both a small group and a small difference.
+    Rows that no partition tells apart form a cell, and are handled as one.
+    """
+
+    def __init__(self, partitions: Sequence[Ints]) -> None:
+        table = pd.DataFrame(dict(enumerate(partitions)), copy=False)
+        self._cells = table.groupby(list(table), sort=False).ngroup().to_numpy()
+        self._sizes = np.bincount(self._cells)
+        self._basis = np.empty((0, len(self._sizes)))
+        self._leverage = np.zeros(len(self._sizes))
+
+    def admits(self, rows: Ints) -> bool:
+        """Whether the means of these rows, which fill whole cells, may be added to the page."""
+        new = np.bincount(self._cells[rows], minlength=len(self._sizes)) / np.sqrt(self._sizes)
+        new -= self._basis @ new @ self._basis
+        if (length := np.linalg.norm(new)) < 1e-6:
+            return True
+        leverage = self._leverage + (new / length) ** 2 / self._sizes
+        if leverage.max() > 1 / FEW_ROWS + 1e-9:
+            return False
+        self._basis, self._leverage = np.vstack([self._basis, new / length]), leverage
+        return True
 
 
 def blurred_range(values: Floats) -> tuple[float, float]:

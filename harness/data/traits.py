@@ -1,7 +1,7 @@
 """What a group of rows can be said to have, in the table's own units and words."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,8 @@ class Trait(ABC):
 
     column: str
     clustered: bool
+    among: Ints | None = field(default=None, kw_only=True)
+    """The rows of the overall figure, unless all are."""
 
     @property
     def title(self) -> str:
@@ -48,7 +50,7 @@ class Trait(ABC):
 
     @cached_property
     def overall(self) -> float | str:
-        return self.value(slice(None))
+        return self.value(slice(None) if self.among is None else self.among)
 
     def fact(self, rows: Ints) -> str:
         """Such as "Income 31,800 against 52,200 overall"."""

@@ -9,15 +9,17 @@ from clusterboard.geometry.components import LEADING
 from clusterboard.geometry.sampling import sample_rows
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.disclosure import FEW_ROWS
 from clusterboard.harness.data.scaling import built_in_scalers, scale
 from clusterboard.harness.figures import sheet
 from clusterboard.harness.figures.canvas import multiples
 from clusterboard.harness.figures.captions import shorten
-from clusterboard.harness.figures.classes import class_groups
+from clusterboard.harness.figures.classes import Group, class_groups
 from clusterboard.harness.figures.colours import DISTINCT
 from clusterboard.harness.figures.projection import (
     NAMED_CLUSTERS,
     Projection,
+    alone,
     overflows,
     view_limits,
     view_shares,
@@ -65,7 +67,11 @@ def component_views(dataset: Dataset, space: Space) -> Drawing | None:
     named = groups if 1 < len(groups) <= _KEYED_CLASSES else []
     key = Key([group.name for group in named], WIDE if len(others) > 1 else HALF)
     figure, row = sheet.panels(len(others), height=3.3 + key.height, top=key.height)
-    placed = [view.place(space.X[group.rows]) for group in groups]
+    rows = np.concatenate([group.rows for group in groups])
+    placed = _without_lone(groups, view.place(space.X[rows]), [[0, other] for other in others])
+    lone = len(rows) - sum(map(len, placed))
+    if lone == len(rows):
+        return None
     limits = np.array([view_limits(values) for values in np.vstack(placed).T])
     for axes, other in zip(row, others, strict=True):
         for group, points in zip(groups, placed, strict=True):
@@ -74,7 +80,7 @@ def component_views(dataset: Dataset, space: Space) -> Drawing | None:
             steps = np.ptp(limits[[0, other]], axis=1) / _PLACES
             inside = np.clip(np.rint(pair / steps) * steps, *limits[[0, other]].T)
             axes.plot(*inside.T, "o", color=group.colour, markersize=3, alpha=0.7, clip_on=False)
-            if group.describable:
+            if len(pair) >= FEW_ROWS:
                 axes.plot(*_ellipse(pair).T, color=group.colour, linewidth=1.1, zorder=3)
         # The ellipses may widen the view, but only by so much: outliers inflate them.
         for (low, high), wanted, set_limits in (
@@ -83,13 +89,15 @@ def component_views(dataset: Dataset, space: Space) -> Drawing | None:
         ):
             reach = np.clip([low - wanted[0], wanted[1] - high], 0, 0.3 * (high - low)) * 1.1
             set_limits(low - reach[0], high + reach[1])
+        axes.set(xticks=[], yticks=[])  # The origin is the mean, which would place the lone rows.
         sheet.name_axes(axes, view.title(0), view.title(other))
     key.draw(row[0], [{"color": group.colour} for group in named])
     return Drawing(
         figure,
         f"{counted(sum(map(len, placed)), 'row')} in the scoring space. An ellipse holds 95% of a "
         f"normal distribution fitted to {'a class' if len(groups) > 1 else 'them'}."
-        + (" Far rows are drawn nearer than they are." if overflows(np.vstack(placed)) else ""),
+        + (" Far rows are drawn nearer than they are." if overflows(np.vstack(placed)) else "")
+        + (f" For privacy, this leaves out {counted(lone, 'lone row')}." if lone else ""),
     )
 
 
@@ -101,15 +109,16 @@ def scaler_effects(dataset: Dataset, space: Space) -> Drawing | None:
     scalers = [name for name, scaler in built_in_scalers().items() if not scaler.params]
     canvas, cells = multiples(scalers, 4, 1.3)
     rows = np.concatenate([group.rows for group in groups])
-    starts = np.cumsum([len(group.rows) for group in groups])[:-1]
     others = np.setdiff1d(sample_rows(len(dataset.X), _FITTED_ROWS), rows)
     sample = replace(dataset, X=dataset.X[np.concatenate([rows, others])])
     for scaler, cell in zip(scalers, cells, strict=True):
         scaled = Space(scale(sample, scaler))
         points = Projection(scaled).place(scaled.X[: len(rows)])[:, :2]
-        spots = cell.at(*(np.rint(view_shares(points, points) * _PLACES) / _PLACES).T)
-        for group, part in zip(groups, np.split(spots, starts), strict=True):
-            canvas.dots(part, group.colour, 2.5)
+        parts = _without_lone(groups, points, [[0, 1]])
+        for group, part in zip(groups, parts, strict=True):
+            if len(part):
+                shares = np.rint(view_shares(part, np.vstack(parts)) * _PLACES) / _PLACES
+                canvas.dots(cell.at(*shares.T), group.colour, 2.5)
         canvas.frame(cell)
         variances = scaled.X.var(axis=0)
         heaviest = f"{shorten(dataset.features[variances.argmax()], 20)}: "
@@ -120,10 +129,18 @@ def scaler_effects(dataset: Dataset, space: Space) -> Drawing | None:
         )
     return Drawing(
         canvas.finish(),
-        f"PC1 and PC2 of {counted(len(rows), 'row')} under each scaler. Below each is the feature "
-        "with the largest share of the variance, and so of the squared distances."
+        f"PC1 and PC2 of {counted(len(rows), 'row')} under each scaler, but for lone ones. Below "
+        "each is the feature with the largest share of the variance, and so of the squared "
+        "distances."
         + (f" Fitted to {len(sample.X):,} rows." if len(sample.X) < len(dataset.X) else ""),
     )
+
+
+def _without_lone(groups: list[Group], points: Floats, planes: list[list[int]]) -> list[Floats]:
+    """The groups' points, apart again, without small groups and dots that are alone in a plane."""
+    owners = np.repeat(np.arange(len(groups)), [len(group.rows) for group in groups])
+    kept = ~np.any([alone(points[:, plane]) for plane in planes], axis=0)
+    return [points[kept & (owners == at) & group.describable] for at, group in enumerate(groups)]
 
 
 def _ellipse(points: Floats) -> Floats:

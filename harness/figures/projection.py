@@ -1,19 +1,25 @@
 """Where rows fall in the PCA view, and which of them are drawn."""
 
-import numpy as np
+from functools import cached_property
 
-from clusterboard.geometry.arrays import Floats, Ints
+import numpy as np
+from scipy.spatial import KDTree
+
+from clusterboard.geometry.arrays import Bools, Floats, Ints
 from clusterboard.geometry.components import principal_components
 from clusterboard.geometry.globe import Globe, flattened
 from clusterboard.geometry.sampling import sample_rows
 from clusterboard.geometry.space import Space
 from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.disclosure import FEW_ROWS, describable
 from clusterboard.harness.data.scaling import Scaling, built_in_scalers, scoring_scaler
 
 DRAWN_ROWS = 4000
 NAMED_CLUSTERS = 60
 BOXED_CLUSTERS = 12
 """With more clusters than this, boxes around their numbers would hide the rows."""
+_LONE_SHARE, _LONE_FACTOR = 0.15, 4
+"""A lone dot's neighbours are this share of the plot away, and so many times the usual way."""
 
 
 def drawing_space(dataset: Dataset, scaler: str) -> Space:
@@ -30,7 +36,7 @@ class Projection:
     """
 
     def __init__(self, space: Space) -> None:
-        self._components = space.shared(principal_components)
+        self._X, self._components = space.X, space.shared(principal_components)
         self.shares, self.rows = self._components.shares, sample_rows(len(space.X), DRAWN_ROWS)
         self.is_map = isinstance(space, Globe)
         if self.is_map:
@@ -63,6 +69,29 @@ class Projection:
         rare = np.bincount(labels + 1) * len(rows) < 5 * len(labels)
         rare[0] = False
         return np.concatenate([rows, np.flatnonzero(rare[labels + 1])[:limit]])
+
+    @cached_property
+    def lone(self) -> Ints:
+        """Those of `rows` whose dots stand alone, under any partition."""
+        return self.rows[alone(self.place(self._X[self.rows])[:, : min(len(self.shares), 2)])]
+
+    def shown(self, labels: Ints, limit: int = DRAWN_ROWS) -> tuple[Ints, int]:
+        """What is `drawn` in a plot that is passed on, and how many lone rows that leaves out."""
+        rows = self.drawn(labels, limit)
+        kept = describable(labels)[labels[rows]] & ~np.isin(rows, self.lone)
+        return rows[kept], int(np.count_nonzero(~kept))
+
+
+def alone(points: Floats) -> Bools:
+    """Which dots have too few others near them, so that their place would tell about one row."""
+    if len(points) < FEW_ROWS:
+        return np.ones(len(points), dtype=bool)
+    trimmed = min(FEW_ROWS - 1, len(points) // 4)
+    extent = np.ptp(np.sort(points, axis=0)[trimmed:-trimmed], axis=0)
+    # An axis along which nothing but rounding errors or a few rows differ must not set the scale.
+    shares = points / (np.maximum(extent, 1e-6 * extent.max()) if extent.any() else 1)
+    reach = KDTree(shares).query(shares, [FEW_ROWS])[0][:, 0]
+    return np.asarray(reach > max(_LONE_SHARE, _LONE_FACTOR * np.median(reach)))
 
 
 def view_limits(values: Floats) -> tuple[float, float]:

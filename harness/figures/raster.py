@@ -40,6 +40,10 @@ class Scale:
         shares = np.clip((np.asarray(values) - self.low) / (self.high - self.low), 0, 1)
         return np.asarray(np.rint(self.start + shares * (self.end - self.start)), np.int64)
 
+    def from_zero(self) -> "Scale":
+        """The same axis, counted from its start."""
+        return Scale(0, self.high - self.low, self.start, self.end)
+
     def ticks(self) -> Floats:
         """Up to seven round values."""
         rough = (self.high - self.low) / 7
@@ -53,12 +57,13 @@ def blank() -> Pixels:
     return np.full((HEIGHT, WIDTH), PAPER, dtype=np.uint8)
 
 
-def axes(x: Scale, x_title: str, y: Scale | None, y_title: str) -> Pixels:
-    """An image with a frame, a grid, ticks and titles."""
+def axes(x: Scale | None, x_title: str, y: Scale | None, y_title: str) -> Pixels:
+    """An image with a frame and titles, and a grid with ticks for each scale."""
     image = blank()
-    for value, column in zip(x.ticks(), x.pixels(x.ticks()), strict=True):
-        image[TOP:BOTTOM, column] = GRID
-        write(image, f"{value:g}", column, BOTTOM + 11)
+    if x is not None:
+        for value, column in zip(x.ticks(), x.pixels(x.ticks()), strict=True):
+            image[TOP:BOTTOM, column] = GRID
+            write(image, f"{value:g}", column, BOTTOM + 11)
     if y is not None:
         for value, row in zip(y.ticks(), y.pixels(y.ticks()), strict=True):
             image[row, LEFT:RIGHT] = GRID

@@ -16,8 +16,10 @@ from clusterboard.harness.figures.projection import (
     overflows,
     silhouette_bars,
     view_limits,
+    view_shares,
 )
 from clusterboard.harness.figures.raster import BOTTOM, LEFT, RIGHT, TOP, WIDTH, Pixels, Scale
+from clusterboard.harness.output.wording import counted
 from clusterboard.harness.records import Fit
 
 _HEADLINE = 14
@@ -26,21 +28,27 @@ _CROSS_HALO = np.add.outer(_CROSS, [-1, 1, -WIDTH, WIDTH]).ravel()
 
 
 class RunPlotter:
-    """Plots of any fit of one dataset, in its scoring space."""
+    """Plots of any fit of one dataset, in its scoring space.
+
+    They are passed on, and so leave out lone rows. The rows' mean and spread would give those
+    away again, so components have no ticks, and a map's count from its corner.
+    """
 
     def __init__(self, space: Space) -> None:
         self._space = space
         self._view = space.shared(Projection)
         points = self._view.place(space.X)
-        self._x = Scale(*view_limits(points[:, 0]), LEFT + 4, RIGHT - 4)
-        self._y = Scale(*view_limits(points[:, 1]), BOTTOM - 4, TOP + 4)
+        others = np.delete(points, self._view.lone, axis=0)[:, :2]
+        others = others if len(others) else np.zeros((1, 2))
+        self._x = Scale(*view_limits(others[:, 0]), LEFT + 4, RIGHT - 4)
+        self._y = Scale(*view_limits(others[:, 1]), BOTTOM - 4, TOP + 4)
+        lone = self._view.lone
+        self._far = lone[np.isin(view_shares(points[lone, :2], others), (0, 1)).any(axis=1)]
         self._pixels = self._to_pixels(points)
         self._dot, self._rim = _dot(2.4 if len(points) <= 1500 else 1.8)
-        flat = len(self._view.shares) == 1
-        self._pca_axes = raster.axes(
-            self._x, self._view.title(0), None if flat else self._y, self._view.title(1)
-        )
-        if overflows(points[:, :2]):
+        x, y = (axis.from_zero() if self._view.is_map else None for axis in (self._x, self._y))
+        self._pca_axes = raster.axes(x, self._view.title(0), y, self._view.title(1))
+        if overflows(others):
             raster.write(self._pca_axes, "far rows at edge", WIDTH - 4, raster.HEIGHT - 14, align=1)
         self._width = Scale(-1, 1, LEFT + 1, RIGHT - 1)
         self._silhouette_axes = raster.axes(self._width, "Silhouette", None, "Rows, by cluster")
@@ -60,7 +68,9 @@ class RunPlotter:
 
     def _pca(self, fit: Fit, colours: Ints) -> Pixels:
         image, k = self._pca_axes.copy(), len(colours) - 1
-        rows = self._view.drawn(fit.labels)
+        rows, lone = self._view.shown(fit.labels)
+        if lone:
+            raster.write(image, f"{counted(lone, 'lone row')} left out", 4, raster.HEIGHT - 14, 0)
         pixels, labels = self._pixels[rows], fit.labels[rows]
         spots = (pixels[:, 0] + WIDTH * pixels[:, 1])[:, None]
         shades = colours[labels].astype(np.uint8)[:, None]
@@ -68,7 +78,8 @@ class RunPlotter:
         image.ravel()[spots + self._dot] = shades
         places = name_places(pixels.astype(np.float64), labels, k)
         if fit.landmarks is not None:
-            marked = marked_centres(fit)
+            # A far row pulls its cluster's centre towards itself.
+            marked = np.setdiff1d(marked_centres(fit), fit.labels[self._far])
             centres = self._to_pixels(self._view.place(fit.landmarks[marked]))
             spots = (centres[:, 0] + WIDTH * centres[:, 1])[:, None]
             image.ravel()[spots + _CROSS_HALO] = raster.PAPER

@@ -87,9 +87,6 @@ def fit_run(
             centres=centres[order].astype(np.float64),
             landmarks=_landmarks(bench, scaler, params.get("pca"), centres[used]),
             memberships=None if memberships is None else memberships[:, order],
-            exemplars=None
-            if isinstance(estimator, Clusterer)
-            else _exemplars(space, centres[order]),
         )
     if algorithm.assign == "cores":
         fit = replace(fit, cores=part.rows[_attribute(estimator, "core_sample_indices_", True)])
@@ -123,14 +120,6 @@ def _discriminants(estimator: Any, labels: Ints) -> Floats:
     """A cluster that holds no fitted row takes no other."""
     used = np.isin(np.arange(len(estimator.coef_)), labels)
     return np.column_stack([np.where(used, estimator.intercept_, -np.inf), estimator.coef_])
-
-
-def _exemplars(space: Space, centres: Floats) -> Ints | None:
-    """Medoids and the like are rows of the table, which not every store may see."""
-    if centres.shape[1:] != space.X.shape[1:]:
-        return None
-    rows = (np.flatnonzero(np.isclose(space.X, centre, 1e-6, 0).all(axis=1)) for centre in centres)
-    return np.array([same[0] if len(same) else -1 for same in rows])
 
 
 def _nearest_sampled(space: Space, size: int) -> NDArray[np.int32]:

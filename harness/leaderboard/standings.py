@@ -100,11 +100,20 @@ class Standings:
         return dataset or self.datasets[0]
 
     def fit(self, run_id: str) -> Fit:
-        return unpack_fit(self.ledger.file(run_id, FIT_FILE))
+        """Without the table, a sealed fit gives its labels alone."""
+
+        def secret() -> bytes | None:
+            table = self._found(self.records[run_id].spec.dataset)
+            return table.secret if table else None
+
+        return unpack_fit(self.ledger.file(run_id, FIT_FILE), secret)
+
+    def _found(self, dataset: str) -> Dataset | None:
+        return self.tables.get(dataset) or self.ledger.table(self.summary.verdicts[dataset].table)
 
     def table(self, dataset: str) -> Dataset:
         """The table that was clustered."""
-        found = self.tables.get(dataset) or self.ledger.table(self.summary.verdicts[dataset].table)
+        found = self._found(dataset)
         if found is None:
             raise UserError(
                 f"The store does not hold the table of {dataset}. Give its file with --data "

@@ -69,16 +69,14 @@ class Predictor:
     def _centres(self) -> Floats:
         """Those of the run's clusters; centres that merged or stayed empty come after them.
 
-        One that was withheld from a server is found again among the training rows.
+        Format 2 may store a centre as NaN. The middle of its rows then stands in.
         """
         fit = self.fit
         assert fit.centres is not None
         centres = fit.centres[: fit.labels.max() + 1].copy()
         middle = np.median if self.spec.recipe["assign"] == "medians" else np.mean
         for at in np.flatnonzero(np.isnan(centres).any(axis=1)):
-            row = -1 if fit.exemplars is None else fit.exemplars[at]
-            rows = [row] if row >= 0 else fit.labels == at
-            centres[at] = middle(self._fitted[rows], axis=0)
+            centres[at] = middle(self._fitted[fit.labels == at], axis=0)
         return centres
 
     @property

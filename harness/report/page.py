@@ -10,7 +10,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from clusterboard.harness.data.contrasts import Traits
-from clusterboard.harness.data.disclosure import without_arrays
+from clusterboard.harness.data.disclosure import Audit, overall_rows, without_arrays
 from clusterboard.harness.data.profile import Profile
 from clusterboard.harness.data.reading_notes import summary_lines
 from clusterboard.harness.data.scaling import built_in_scalers
@@ -90,13 +90,17 @@ def _answer(standings: Standings, name: str, brief: bool) -> dict[str, Any]:
     if not found:
         return {"panels": [], "checks": []}
     table, trust = standings.table(name), standings.summary.verdicts[name].trust
-    space, traits = drawing_space(table, standings.summary.scoring_scaler), Traits(table)
     answer, *others = found
+    space = drawing_space(table, standings.summary.scoring_scaler)
+    audit, overall = Audit([offer.labels for offer in found]), overall_rows(answer.labels)
+    traits = Traits(table, overall)
+    audit.admits(overall)
     profile = Profile(table, traits, answer.labels, standings.names(name))
-    shown = [panels.panel(answer, profile, space, panels.BRIEF if brief else panels.FULL)]
+    shown = [panels.panel(answer, profile, space, panels.BRIEF if brief else panels.FULL, audit)]
     for offer in others:
-        shown.append(panels.panel(offer, Profile(table, traits, offer.labels), space, panels.BRIEF))
-    return {"panels": shown, "checks": checks(answer.run, profile, trust)}
+        other = Profile(table, traits, offer.labels)
+        shown.append(panels.panel(offer, other, space, panels.BRIEF, audit))
+    return {"panels": shown, "overall": len(overall), "checks": checks(answer.run, profile, trust)}
 
 
 def _data_uri(content: bytes, kind: str) -> str:

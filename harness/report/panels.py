@@ -1,6 +1,7 @@
 """One partition as the page shows it: its clusters, their traits, and a view of the rows.
 
-The page is passed on, so it tells nothing of a group of a few rows but its size.
+The page is passed on, so it tells nothing of a group of a few rows but its size, and gives no
+figures from which such rows could be worked out.
 """
 
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterboard.geometry.space import Space
-from clusterboard.harness.data.disclosure import FEW_ROWS
+from clusterboard.harness.data.disclosure import FEW_ROWS, Audit
 from clusterboard.harness.data.profile import Profile
 from clusterboard.harness.data.traits import Trait
 from clusterboard.harness.figures.colours import cluster_colours
@@ -64,6 +65,8 @@ class View:
     """The number, colour and place of each cluster whose mark hides no other."""
     axes: tuple[str, str]
     dots: int
+    lone: int
+    """How many rows are left out, since their dots would give them away."""
     overflows: bool
 
 
@@ -75,7 +78,7 @@ class Panel:
     view: View
 
 
-def panel(offer: Offer, profile: Profile, space: Space, detail: Detail) -> Panel:
+def panel(offer: Offer, profile: Profile, space: Space, detail: Detail, audit: Audit) -> Panel:
     colours = cluster_colours(space, offer.labels)
     shown = [at for at, cluster in enumerate(profile.clusters) if cluster < detail.clusters]
     told = [at for at in shown if profile.sizes[at] >= FEW_ROWS]
@@ -85,10 +88,16 @@ def panel(offer: Offer, profile: Profile, space: Space, detail: Detail) -> Panel
     def card(at: int) -> Card:
         cluster, rows = profile.clusters[at], profile.rows[at]
         name, facts, cells = "noise" if cluster < 0 else "too few rows to describe", [], []
-        if at in told:
+        if at in told and audit.admits(rows):
             name, facts = profile.names[at], profile.facts(at, most_facts)
             tints = map(tint, profile.contrasts[at, list(traits)])
             cells = [(t.text(t.value(rows)), next(tints)) for t in traits.values()]
+        elif at in told:
+            # The name of a place is a figure too.
+            name = "places" if profile.dataset.distance == "haversine" else profile.names[at]
+            facts = ["No figures: beside those of other choices, they would single out a few rows"]
+            contrasts = profile.contrasts[at, list(traits)]
+            cells = [(("–", "higher", "lower")[int(np.sign(z))], tint(z)) for z in contrasts]
         return Card(cluster, colours[cluster], name, len(rows), profile.shares[at], facts, cells)
 
     view = _view(offer, space, colours, detail.dots)
@@ -97,11 +106,12 @@ def panel(offer: Offer, profile: Profile, space: Space, detail: Detail) -> Panel
 
 def _view(offer: Offer, space: Space, colours: list[str], most: int) -> View:
     plane = space.shared(Projection)
-    rows = plane.drawn(offer.labels, most)
+    rows, lone = plane.shown(offer.labels, most)
     points, labels = plane.place(space.X[rows])[:, :2], offer.labels[rows]
-    shares = np.abs([0, 1] - view_shares(points, points))
+    frame = points if len(rows) else np.zeros((1, 2))
+    shares = np.abs([0, 1] - view_shares(points, frame))
     if plane.is_map:
-        steps = np.ptp([view_limits(axis) for axis in points.T], axis=1) / VIEW
+        steps = np.ptp([view_limits(axis) for axis in frame.T], axis=1) / VIEW
         shares = 0.5 + (shares - 0.5) * steps / steps.max()
     spots = np.rint(_MARGIN + shares * (VIEW - 2 * _MARGIN))
     shades = np.array(colours)[labels]
@@ -111,4 +121,4 @@ def _view(offer: Offer, space: Space, colours: list[str], most: int) -> View:
     }
     places = name_places(spots, labels, len(colours) - 1)
     marks = [(c, colours[c], int(places[c, 0]), int(places[c, 1])) for c in legible(places, 22, 22)]
-    return View(paths, marks, (plane.title(0), plane.title(1)), len(rows), overflows(points))
+    return View(paths, marks, (plane.title(0), plane.title(1)), len(rows), lone, overflows(frame))

@@ -152,7 +152,7 @@ class Experiment:
         if earlier := self._superseded.pop(spec.key, None):
             self.delete(earlier)
         if not self.may_hold(dataset.name):
-            outcome = without_rows(outcome)
+            outcome = without_rows(outcome, dataset)
         marks = run_marks(spec, outcome, self._rules) if self._rules else {}
         run = NewRun(
             encoding.run_name(spec),

@@ -10,7 +10,6 @@ from PIL import Image
 
 from clusterboard.harness.config.hashing import digest
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.disclosure import FEW_ROWS, anonymous
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.spreadsheet import to_csv_text
 from clusterboard.harness.records import Fit
@@ -84,12 +83,13 @@ def _tables(
     name = standings.records[run_id].spec.dataset
     stored, table = experiment.run_tags[run_id].get(_TABLES), standings.summary.verdicts[name].table
     # A table that is not at hand can only come from the store, which then holds its IDs already.
-    with_ids = answer and (experiment.may_hold(name) or name not in standings.tables)
+    held = experiment.may_hold(name) or name not in standings.tables
+    with_ids = answer and held
     version = digest(table, standings.names(name)) if with_ids else stored or "plain"
     if version == stored or not (name in standings.tables or experiment.table(table)):
         return {}, {}
     dataset, fit = standings.table(name), standings.fit(run_id)
-    tables = {"clusters.csv": _clusters(dataset, fit)}
+    tables = {"clusters.csv": _clusters(dataset, fit, held)}
     if with_ids:
         tables["labels.csv"] = dataset.labels_table(fit.labels, standings.names(name))
     elif answer or len(fit.labels) <= _CSV_ROWS:
@@ -98,16 +98,16 @@ def _tables(
     return {_TABLES: version}, {file: to_csv_text(t).encode() for file, t in tables.items()}
 
 
-def _clusters(dataset: Dataset, fit: Fit) -> pd.DataFrame:
+def _clusters(dataset: Dataset, fit: Fit, with_means: bool) -> pd.DataFrame:
+    """The means of two runs that differ by one row give that row away."""
     sizes = np.bincount(fit.labels[fit.labels >= 0])
     clusters = pd.DataFrame({"cluster": range(len(sizes)), "size": sizes})
     if fit.silhouettes is not None and len(fit.silhouettes) == len(fit.labels):
         clusters["silhouette"] = pd.Series(fit.silhouettes).groupby(fit.labels).mean()
-    if not dataset.measured:
+    if not (with_means and dataset.measured):
         return clusters
     means = pd.DataFrame(dataset.X, copy=False).groupby(fit.labels).mean().loc[0:]
-    means.loc[sizes < FEW_ROWS] = np.nan
-    return pd.concat([clusters, means.set_axis(anonymous(dataset).features, axis=1)], axis=1)
+    return pd.concat([clusters, means.set_axis(dataset.features, axis=1)], axis=1)
 
 
 def _in_grid(place: str) -> bool:

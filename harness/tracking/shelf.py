@@ -24,18 +24,19 @@ class Shelf:
             folder = folder.rpartition("/")[0]
         self.shared = folder != experiment.artifact_location
         self._store, self._uri = store, f"{folder}/tables"
-        self._read: dict[str, Dataset] = {}
+        self._read: dict[str, Dataset | None] = {}
 
     def get(self, digest: str) -> Dataset | None:
         if digest not in self._read:
             with self._store as store:
-                if content := store.patiently(lambda: store.read(self._uri, f"{digest}.npz")):
-                    self._read[digest] = from_bytes(content)
-        return self._read.get(digest)
+                content = store.patiently(lambda: store.read(self._uri, f"{digest}.npz"))
+            self._read[digest] = from_bytes(content) if content else None
+        return self._read[digest]
 
     def put(self, dataset: Dataset) -> None:
         """Store a table, unless it is there already."""
         store, name = self._store, f"{dataset.table_digest}.npz"
+        self._read.pop(dataset.table_digest, None)
         if not store.patiently(lambda: store.holds(self._uri, name)):
             store.patiently(lambda: store.write(self._uri, {name: to_bytes(dataset)}))
 

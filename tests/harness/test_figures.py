@@ -122,7 +122,8 @@ def test_users_names_stay_text_in_an_svg():
 def test_constant_columns_and_two_rows_are_drawn():
     dataset = replace(blobs(2, d=3, k=2), X=np.array([[1.0, 5, 5], [2, 5, 5]]))
     pictures = data_figures(dataset, "standard")
-    assert {"correlations", "components"} <= {picture.name for picture in pictures}
+    assert {"correlations", "scalers"} <= {picture.name for picture in pictures}
+    assert "components" not in {picture.name for picture in pictures}  # Both rows are lone.
     assert not any(b"nan" in picture.svg.split(b"<image")[0] for picture in pictures)
 
 

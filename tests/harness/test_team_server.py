@@ -123,7 +123,9 @@ def test_no_row_and_no_person_reaches_the_server(team, project, cli):
     assert cli("delete", "ward", "--yes", *remote).code == 0
     fits = [np.load(file) for file in team.folder.rglob("fit.npz")]
     assert len(fits) == (runs["status"] == "ok").sum()
-    assert not any("memberships" in fit for fit in fits)
+    assert {name for fit in fits for name in fit} == {"labels", "nonce", "sealed"}
+    columns = {name for file in team.folder.rglob("clusters.csv") for name in pd.read_csv(file)}
+    assert columns == {"cluster", "size", "silhouette"}
     page = Path("results/people/report.html").read_bytes()
     assert {marker for marker in markers if marker in page} == set()
 
@@ -132,11 +134,7 @@ def test_no_row_and_no_person_reaches_the_server(team, project, cli):
     chosen = (runs["status"] == "ok") & (runs["scaler"] == "none") & runs["trial"].isna()
     for here, there in zip(local["run_id"][chosen], runs["run_id"][chosen], strict=True):
         found = cli("predict", "new.csv", "--run", there, "--data", "people.csv", *remote)
-        clusters = [
-            [line.split(",")[1] for line in done.out.split()]
-            for done in (found, cli("predict", "new.csv", "--run", here))
-        ]
-        assert clusters[0] == clusters[1] != []
+        assert found.out == cli("predict", "new.csv", "--run", here).out != ""
 
     assert cli(*sweep, "tracking.store_table=true", *remote).code == 0
     assert len(team.found(markers)) > 150
