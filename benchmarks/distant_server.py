@@ -41,14 +41,14 @@ def _sweep(python: Path) -> tuple[float, int]:
         command = ["run", "data.csv", *_SWEEP]
         measure("clusterboard", [*command, "seed=0"], folder, python)
         empty_store(database := folder / "server/mlflow.db")
-        with serving(sqlite_at(database), None) as served, _delayed(served[0]) as (proxy, paths):
+        with serving(sqlite_at(database), None) as served, delayed(served[0]) as (proxy, paths):
             usage = measure("clusterboard", [*command, "--tracking-uri", proxy], folder, python)
         assert list(pd.read_csv(folder / "results/data/runs.csv")["status"]) == ["ok"] * 300
     return usage.seconds, len(paths)
 
 
 @contextmanager
-def _delayed(server: str) -> Iterator[tuple[str, list[str]]]:
+def delayed(server: str) -> Iterator[tuple[str, list[str]]]:
     """The address of a proxy, and the list of what it is asked."""
     paths: list[str] = []
 
