@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import config_context
+from sklearn.utils import check_random_state
 from threadpoolctl import ThreadpoolController
 
 from clusterboard.algorithms.base import Clusterer
+from clusterboard.algorithms.best_start import best_start, is_wide
 from clusterboard.algorithms.requirements import (
     new_rows,
     require_counts,
@@ -63,11 +65,23 @@ class KMeans(Clusterer):
 
         require_distinct_rows(space, self.n_clusters)
         with serial_and_unchecked():
-            model = cluster.KMeans(**self.get_params()).fit(space.X)
+            model = cluster.KMeans(**self.get_params())
+            if (rows := self._best_start(space)) is not None:
+                model.set_params(init=space.X[rows], n_init=1)
+            model.fit(space.X)
         self.labels_ = model.labels_.astype(np.int64)
         self.cluster_centers_ = model.cluster_centers_
         self.inertia_ = float(model.inertia_)
         self.n_iter_ = int(model.n_iter_)
+
+    def _best_start(self, space: Space) -> Ints | None:
+        if self.n_init == 1 or not is_wide(space):
+            return None
+        rng = check_random_state(self.random_state)
+        before = rng.get_state()
+        if (rows := best_start(space, self.n_clusters, self.n_init, self.max_iter, rng)) is None:
+            rng.set_state(before)
+        return rows
 
     def predict(self, X: ArrayLike) -> Ints:
         """The nearest centre of each row."""

@@ -63,3 +63,14 @@ def test_seeding_never_repeats_a_row(manhattan):
     X = np.repeat(np.arange(1.0, 8.0) ** 3, [500, 1, 1, 200, 1, 1, 1])[:, None]
     for centres in starting_centres(Space(X), 7, 20, "k-means++", 0, manhattan):
         assert_array_equal(np.sort(centres.ravel()), np.unique(X))
+
+
+@pytest.mark.parametrize("draw", ["normal", "standard_cauchy", "poisson"])
+@pytest.mark.parametrize(("k", "max_iter"), [(1, 300), (3, 300), (12, 300), (5, 2)])
+def test_kmeans_on_a_wide_table_gives_scikit_learns_fit(draw, k, max_iter):
+    """Counts have ties, on which the choice of the best start is left to scikit-learn."""
+    X = getattr(np.random.default_rng(k), draw)(size=(150, 70)) + 1e4
+    ours = KMeans(k, 5, max_iter, np.random.RandomState(1)).fit(X)
+    theirs = cluster.KMeans(k, n_init=5, max_iter=max_iter, random_state=1).fit(X)
+    assert_array_equal(ours.labels_, theirs.labels_)
+    assert ours.n_iter_ == theirs.n_iter_
