@@ -13,6 +13,7 @@ from collections import deque
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from clusterboard.harness.config.settings import Scoring
@@ -21,6 +22,7 @@ from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.secrets import without_credentials
 from clusterboard.harness.output.terminal import note
 from clusterboard.harness.workers.executor import Call, TaskFailed, Value
+from clusterboard.harness.workers.nursery import fresh_worker
 from clusterboard.harness.workers.process import KEPT_DATASETS, Process
 
 _SILENCE = 3.0
@@ -187,7 +189,7 @@ def _run_on_worker(work: _Parcel, dataset: Dataset | None) -> tuple[Any, Excepti
         _held[sweep] = dict([(name, dataset), *others[: KEPT_DATASETS - 1]])
     key = sweep, threading.get_ident()
     if key not in _running:
-        _running[key] = Process(scoring, threads=1)
+        _running[key] = Process(scoring, partial(fresh_worker, threads=1))
         threading.Thread(target=_watch, args=(key, get_worker()), daemon=True).start()
     try:
         return _running[key].run(replace(call, dataset=dataset)), None

@@ -1,6 +1,8 @@
 """Workers on this machine."""
 
+import sys
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from queue import LifoQueue
 
 from joblib import cpu_count
@@ -8,6 +10,7 @@ from joblib import cpu_count
 from clusterboard.harness.config.settings import Scoring
 from clusterboard.harness.workers.executor import Call, Value
 from clusterboard.harness.workers.memory import free_bytes, workers_within
+from clusterboard.harness.workers.nursery import Nursery, fresh_worker
 from clusterboard.harness.workers.process import Process
 
 MOST_BY_DEFAULT = 8
@@ -26,7 +29,11 @@ class LocalExecutor:
     def __init__(self, workers: int | None, scoring: Scoring) -> None:
         cores, self._chosen, self._free = cpu_count(), workers, free_bytes()
         self._count = workers or min(cores, MOST_BY_DEFAULT, workers_within(self._free))
-        self._arguments = scoring, max(1, cores // self._count)
+        threads = max(1, cores // self._count)
+        # macOS's system libraries do not survive a fork, and Windows has none.
+        self._nursery = Nursery(threads) if sys.platform == "linux" else None
+        start = self._nursery.fork if self._nursery else partial(fresh_worker, threads)
+        self._arguments = scoring, start
         self._processes: list[Process] = []
         self._idle: LifoQueue[Process] = LifoQueue()
         self._threads = ThreadPoolExecutor(self._count)
@@ -43,13 +50,19 @@ class LocalExecutor:
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
+        if self._nursery:
+            self._nursery.refuse()
         for process in self._processes:
             process.close()
+        if self._nursery:
+            self._nursery.close()
         self._threads.shutdown()
 
     def _start(self, count: int) -> None:
         while len(self._processes) < count:
             self._processes.append(Process(*self._arguments))
+            if not self._nursery:
+                self._processes[-1].started()
             self._idle.put(self._processes[-1])
 
     def _run(self, call: Call[Value]) -> Value:

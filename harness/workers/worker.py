@@ -8,9 +8,18 @@ import sys
 import warnings
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from typing import Any, BinaryIO
 
 from clusterboard.harness.workers.deadline import LOADING, WORKING, report_compiling
+from clusterboard.harness.workers.nursery import breed
+
+_LIBRARIES = (
+    "clusterboard.harness.fit.batch",
+    "clusterboard.harness.figures.run_plots",
+    "clusterboard.harness.figures.catalogue",
+    "sklearn.cluster",
+)
 
 
 class _Remarks(io.FileIO):
@@ -21,6 +30,21 @@ class _Remarks(io.FileIO):
             return super().write(data)
         except BrokenPipeError:
             return len(data)
+
+
+def load_libraries() -> None:
+    """What nearly every sweep needs. numba sets itself up when it first loads a kernel."""
+    warnings.simplefilter("ignore")
+    gc.disable()  # Imports make many objects and no garbage.
+    for module in _LIBRARIES:
+        import_module(module)
+    import numpy as np
+
+    from clusterboard.geometry.disjoint_sets import number_sets
+
+    number_sets(np.arange(1), np.arange(1))
+    gc.freeze()
+    gc.enable()
 
 
 def serve() -> None:
@@ -34,15 +58,10 @@ def serve() -> None:
     )
     if hasattr(os, "register_at_fork"):  # Nor must a process that it forks.
         os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
-    warnings.simplefilter("ignore")
-    gc.disable()  # Imports make many objects and no garbage.
+    load_libraries()
     from clusterboard.harness.errors import UserError
-    from clusterboard.harness.figures import run_plots  # noqa: F401
-    from clusterboard.harness.fit import batch  # noqa: F401
     from clusterboard.harness.fit.workbench import Workbench
 
-    gc.freeze()
-    gc.enable()
     reply = partial(_reply, replies)
     calling = False
     report_compiling(lambda state: reply(state) if calling else None)
@@ -81,4 +100,7 @@ def _reply(replies: BinaryIO, value: object) -> None:
 
 
 if __name__ == "__main__":
+    if "nursery" in sys.argv:
+        load_libraries()
+        breed()
     serve()
