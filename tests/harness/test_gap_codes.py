@@ -28,6 +28,7 @@ def table(values, first):
         (RATINGS, [98, 98, 99, 99]),
         (RATINGS, [-999, -999, 999, 999]),
         (2000 + (5 * NORMAL).round(), [-1] * 6),
+        (50 + 5 * NORMAL, [-1] * 6),
     ],
 )
 def test_a_code_gives_the_result_of_an_empty_cell_and_is_reported(values, codes):
@@ -47,6 +48,7 @@ def test_a_code_gives_the_result_of_an_empty_cell_and_is_reported(values, codes)
         (1000 + NORMAL, [0] * 60),
         (50 + 10 * NORMAL, [99] * 6),
         (RATINGS, [-1] * 6),
+        ((10 + 3 * NORMAL).round(), [-1] * 6),
         (RATINGS * 0, [999] * 6),
         (RATINGS * 10 - 1, [999] * 6),
         (RATINGS % 2 * 9.99, [99.99] * 30),
@@ -55,8 +57,8 @@ def test_a_code_gives_the_result_of_an_empty_cell_and_is_reported(values, codes)
         (8 + 2 * NORMAL, [97, 98, 99] * 30),
     ],
     ids=[
-        *("once", "no code", "negative", "zeros", "near", "scale", "two values", "prices"),
-        *("free plan", "steps", "freezer", "percentages"),
+        *("once", "no code", "negative", "zeros", "near", "scale", "tail", "two values"),
+        *("prices", "free plan", "steps", "freezer", "percentages"),
     ],
 )
 def test_other_far_values_stay(values, far):

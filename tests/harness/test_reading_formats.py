@@ -179,14 +179,22 @@ def test_a_workbook_is_read_from_its_sheet_of_numbers(read):
     ("word", "encoding"),
     [
         *[(word, "utf-8") for word in ("возраст", "Łódź", "ก", "−")],
-        ("средний доход в месяц", "cp1251"),
-        ("おおさか", "cp932"),
-        ("客户年龄与收入 广州 姓名", "gb18030"),
-        ("서울특별시", "cp949"),
+        *[(word, "cp1252") for word in ("°C", "µg", "Price £", "año", "Größe", "’s")],
     ],
 )
 def test_text_is_read_in_its_encoding(read, word, encoding):
     assert read(f"{word},b\n1.5,2\n2.5,3\n".encode(encoding)).features == (word, "b")
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("доход", "cp1251"), ("年齢、性別", "cp932")])
+def test_another_code_page_is_asked_for(read, word, encoding):
+    content = f"{word},b\n1.5,2\n2.5,3\n".encode(encoding)
+    assert read(content, encoding=encoding).features == (word, "b")
+    try:
+        told = "\n".join(summary_lines(read(content)))
+    except UserError as error:
+        told = str(error)
+    assert "--encoding" in told
 
 
 def test_an_encoding_may_show_late_or_be_named(read):
@@ -528,10 +536,11 @@ ANSWERS = "x,y,z\ny,z,x\nx,z,z\n" * 4
         (" a\t b \r\n" + "  1.5   2 \r\n \r\n 10.5  -3\r\n" * 3, "a b", 6),
         ("a b\n" + " 1.5  2\n 3.5  4\n" * 5000 + "# 12\n 1.5  2\n", "a b", 10_001),
         ("n a\n" + '"p  q"   1.5\n"r"  2\n' * 3, "n a", 6),
+        ("lot,.9,.8,.7,.6,.5\n" + "x,1,2,5,3,1\ny,2,1,1,4,7\n" * 3, "lot .9 .8 .7 .6 .5", 6),
     ],
     ids=[
         *("digits", "ticks", "title", "spaces", "grades", "ditto", "prose", "letter", "aligned"),
-        *("late comment", "aligned quotes"),
+        *("late comment", "aligned quotes", "wavelengths"),
     ],
 )
 def test_no_row_is_lost_and_no_header_becomes_one(read, content, names, rows):

@@ -12,7 +12,7 @@ from clusterboard.harness.output.wording import counted, listing
 
 _CODE = re.compile(r"-?(9+[789](\.9+)?|7{3,}|8{3,}|3276[78]|65535|214748364[78])|-9(\.9+)?")
 _LESSER_CODE = re.compile(r"-(\d|\d00+|1{3,})")
-"""These count only where all other values are positive."""
+"""These count only where all other values are positive, and then from half their range away."""
 _FAR = 3
 """A code lies this many ranges of the other values away from them."""
 _MOST_CODES = 3
@@ -83,9 +83,9 @@ def _apart(suspects: list[float], rest: Floats) -> list[float]:
         return []
 
     def apart(code: float) -> bool:
-        far = max(low - code, code - high) > _FAR * (high - low)
         if not _is_code(code):
-            return far and low >= 0 and len(np.unique(rest)) >= 10
+            return low >= 0 and low - code > (high - low) / 2 and len(np.unique(rest)) >= 10
+        far = max(low - code, code - high) > _FAR * (high - low)
         if code < 0:
             return far or (low >= 0 and code <= -99)
         return far and not _is_price(code, np.unique(rest))

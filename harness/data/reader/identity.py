@@ -9,7 +9,7 @@ import pyarrow as pa
 from clusterboard.harness.data.reader.field import Field
 
 _THING = (
-    "(customer|cust|client|user|member|account|patient|subject|sample|student|employee|person"
+    "(customer|cust|client|user|member|account|acct|patient|subject|sample|student|employee|person"
     "|passenger|respondent|order|invoice|transaction|product|item|record|case|row|serial|id)"
 )
 _ID_NAME = re.compile(rf"(.* )?(id|uuid|guid|identifier)|id .*|{_THING}id")
@@ -67,7 +67,7 @@ def _as_id(field: Field, fields: list[Field], serials: bool) -> tuple[int, str] 
         return 3 if field.nameless or table.header is None else 1, "the DataFrame's index"
     if field.numeric and not field.whole:
         return None
-    if field.nameless and all(other.nameless for other in fields[: field.position]):
+    if field.nameless and all(fields[at].nameless for at in range(field.position)):
         return 3, "a saved index"
     if _ID_NAME.fullmatch(field.words):
         return 0, "named as an ID"

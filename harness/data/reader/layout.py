@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -171,7 +172,8 @@ def _start(
     if header is not False and above and _repeats(above[-1]):
         start += _counts_columns(first, body, numeric)
     elif header is not False and not above:
-        if header or _has_heading(first, body) or _counts_columns(first, body, numeric):
+        numbered = _counts_columns(first, body, numeric) or _is_axis(first, body, numeric)
+        if header or numbered or _has_heading(first, body):
             start += 1
         elif kinds(first)["word"]:
             raise UserError(
@@ -216,6 +218,19 @@ def _counts_columns(row: Record, body: list[Record], numeric: list[int]) -> bool
     if years(run) and len(row.cells) > len(run) > 2 and not any(map(years, others)):
         return True
     return conventional and even(run) and len(run) > 2 and not any(map(even, others))
+
+
+def _is_axis(row: Record, body: list[Record], numeric: list[int]) -> bool:
+    """Whether a row alone has even steps, as wavelengths such as 400.5, 402.4, 404.3 do."""
+
+    def even(record: Record) -> bool:
+        with suppress(ValueError, IndexError):
+            steps = np.diff([float(record.cells[at].replace(",", ".")) for at in numeric])
+            return bool(np.ptp(steps) < abs(steps[0]) / 10)
+        return False
+
+    others = [other for other in body if other is not row]
+    return len(numeric) > 4 and len(others) > 4 and even(row) and not any(map(even, others))
 
 
 def _repeats(row: Record) -> bool:
