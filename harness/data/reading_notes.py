@@ -23,16 +23,14 @@ def summary_lines(dataset: Dataset, notes: bool = True) -> list[str]:
         classes = f"{dataset.references[0].max() + 1} classes"
         classes += f", {counted(noise, 'row')} of noise or unknown" if noise else ""
         lines.append(f"Label, for scoring only: {reading.get('label') or 'built in'} ({classes})")
-    for title, role in (("Descriptors, not clustered", "descriptor"), ("Ignored", "ignored")):
-        if found := [f"{c['name']} ({c['reason']})" for c in columns if c["role"] == role]:
-            lines.append(f"{title}: {listing(found)}")
+    lines += _unclustered(columns)
     lines += _gaps(dataset, columns)
     for reason, count in reading.get("left_out", {"without any feature": left_out}).items():
         lines += [f"{counted(count, 'row')} {reason} left out of the fit"] if count else []
     if reading.get("decimal") == ",":
         lines.append("Numbers have a decimal comma")
     if not reading.get("encoding", "utf").startswith("utf"):
-        lines.append(f"Text is read as {reading['encoding']}; --encoding overrules")
+        lines.append(f"Text is read as {reading['encoding']}. If names look wrong, give --encoding")
     lines += reading.get("notes", []) if notes else []
     return [lines[0], *(f"  {line}" for line in lines[1:])]
 
@@ -52,6 +50,22 @@ def distance_in_words(dataset: Dataset) -> str:
         words += f", keeping {percent(round(kept, 6))} of the matrix"
     reason = reading.get("distance_reason") if dataset.distance != "mixed" else None
     return f"{dataset.distance}, {words}" + (f" ({reason})" if reason else "")
+
+
+def _unclustered(columns: list[dict[str, Any]]) -> list[str]:
+    described = [column for column in columns if column["role"] == "descriptor"]
+    categories = [column["name"] for column in described if column["reason"] == "categories"]
+    lines = [
+        f"Categories, not clustered as there are more columns of numbers: {listing(categories)}. "
+        "To cluster on them too, pass --features all, or --features +NAME"
+    ] * bool(categories)
+    for title, group in (
+        ("Descriptors, not clustered", [c for c in described if c["reason"] != "categories"]),
+        ("Ignored", [column for column in columns if column["role"] == "ignored"]),
+    ):
+        if found := [f"{column['name']} ({column['reason']})" for column in group]:
+            lines.append(f"{title}: {listing(found)}")
+    return lines
 
 
 def _gaps(dataset: Dataset, columns: list[dict[str, Any]]) -> list[str]:

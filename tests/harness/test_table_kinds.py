@@ -171,6 +171,44 @@ def test_rows_of_unit_length_are_vectors_and_others_only_on_request():
         read(SURVEY, distance="cosine", features="+town")
 
 
+WIDE = np.random.default_rng(1).normal(size=(60, 256))
+TOPICS = WIDE + np.random.default_rng(2).normal(size=(6, 256))[np.arange(60) % 6]
+
+
+def test_embeddings_of_any_length_are_vectors():
+    vectors = TOPICS * np.linspace(1, 4, 60)[:, None]
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    assert_allclose(read(vectors).X, unit)
+    assert_allclose(read(pd.DataFrame(vectors).add_prefix("dim_").assign(price=WIDE[:, 0])).X, unit)
+    assert_array_equal(read(vectors, distance="euclidean").X, vectors)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        TOPICS[:, :250],
+        pd.DataFrame(TOPICS).add_suffix(" mm"),
+        TOPICS / TOPICS.std(axis=0),
+        TOPICS * np.linspace(1, 9, 256),
+        TOPICS + 1,
+        (10 * TOPICS).round(),
+        TOPICS + np.roll(TOPICS, 1, axis=1),
+        WIDE + np.outer(np.arange(60) % 3, np.sign(WIDE[0])),
+    ],
+    ids=["width", "names", "standardised", "units", "amounts", "counts", "signal", "one line"],
+)
+def test_other_wide_tables_are_no_embeddings(table):
+    assert read(table).distance == "euclidean"
+
+
+def test_categories_that_are_left_out_are_told_with_the_way_to_add_them():
+    table = SURVEY.assign(x=POINTS[:, 1], y=POINTS[:, 2])
+    told = summary_lines(read(table))
+    assert any("numbers: town, member." in line and "--features all" in line for line in told)
+    assert read(table, features="all").reading["features"] == ["age", "town", "member", "x", "y"]
+    assert read(table, features="+town").reading["features"] == ["age", "town", "x", "y"]
+
+
 def test_vectors_without_a_direction_are_reported_and_other_lengths_refused():
     dataset = read(pd.DataFrame({"v": [None, [], [0.0] * 8, *VECTORS.tolist()]}))
     assert dataset.kept.tolist() == [False] * 3 + [True] * N

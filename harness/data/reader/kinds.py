@@ -1,24 +1,19 @@
 """What kind of table it is, and so which columns are clustered under which distance."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
 from clusterboard.harness.data.reader.field import Field
 from clusterboard.harness.data.reader.selection import UNNAMED, Selection
+from clusterboard.harness.data.reader.vectors import LEAST_ELEMENTS, find_vectors
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.wording import listing
 
 _LATITUDE = re.compile(r"(.* )?(lat|latitude?|latitudine|breitengrad)( deg(rees)?| dd)?")
 _LONGITUDE = re.compile(r"(.* )?(lon|lng|long|longitude?|longitudine|längengrad)( deg(rees)?| dd)?")
 _TEXT = ("text", "numbers mixed with words")
-_LEAST_ELEMENTS = 3
-"""Shorter vectors are points, not directions."""
-_UNIT_SLACK = 0.005
-"""How far rounding or half precision may move a length from 1."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +31,7 @@ def choose_kind(fields: list[Field], selection: Selection, distance: str | None)
     if lists and not selection.only and distance not in ("haversine", "mixed"):
         longest = max(lists, key=lambda field: field.lengths[0])
         # A list that is shorter than the rest of the row is only some more of its numbers.
-        least = max(_LEAST_ELEMENTS, len(_features(fields)))
+        least = max(LEAST_ELEMENTS, len(_features(fields)))
         if longest.lengths[0] >= least and not selection.everything:
             _narrow(fields, [], "beside vectors")
         longest.give("feature", "vectors")
@@ -56,17 +51,17 @@ def choose_kind(fields: list[Field], selection: Selection, distance: str | None)
             raise UserError("--distance cosine needs two columns or more, or one of lists.")
         return Kind(distance, "asked for", features)
     if distance is None:
-        if len(features) == 1 and max(features[0].lengths, default=0) >= _LEAST_ELEMENTS:
+        if len(features) == 1 and max(features[0].lengths, default=0) >= LEAST_ELEMENTS:
             return Kind("cosine", "a column of vectors", features)
         if len(features) == 2 and (places := _places(features)):
             return Kind("haversine", "latitude and longitude are the only features", places)
-        if unit := _unit_vectors(features):
-            return Kind("cosine", "rows have length 1", _narrow(fields, unit, "beside vectors"))
-        numbers = sum(field.numeric for field in features)
-        vectors = any(field.lists for field in features)
-        if not (selection.only or vectors) and len(categories) >= numbers:
+        if vectors := find_vectors(features):
+            elements, reason = vectors
+            return Kind("cosine", reason, _narrow(fields, elements, "beside vectors"))
+        if not (selection.only or selection.everything or any(field.lists for field in features)):
+            enough = len(categories) >= sum(field.numeric for field in features)
             for field in categories:
-                field.give("feature", "categories")
+                field.give("feature" if enough else "descriptor", "categories")
     features = _features(fields)
     if distance != "euclidean" and any(not (f.numeric or f.lists) for f in features):
         return Kind("mixed", "there are categories among the features", features)
@@ -122,33 +117,3 @@ def _asked_places(features: list[Field]) -> list[Field]:
             f"{second.name!r} beyond 360. For map coordinates, use --distance euclidean."
         )
     return [first, second]
-
-
-def _unit_vectors(features: list[Field]) -> list[Field]:
-    """All features, or the most that are named alike (e0, e1, ...), if rows have length 1."""
-    if not all(field.numeric for field in features):
-        return []
-    families = defaultdict(list)
-    for field in features:
-        families[field.name.rstrip("0123456789")].append(field)
-    family = max(families.values(), key=len, default=[])
-    if _have_unit_rows(features):
-        return features
-    others = set(features) - set(family)
-    # A rotation's q0 to q3 among other measurements does not make the rows vectors.
-    main = len(family) > 4 * len(others) and all(field.reason == "numbers" for field in others)
-    return family if main and _have_unit_rows(family) else []
-
-
-def _have_unit_rows(columns: list[Field]) -> bool:
-    """Empty rows aside. Rows of a 1 among small values are a category or shares, and no vectors."""
-    if len(columns) < _LEAST_ELEMENTS or any(field.span > 2.1 for field in columns):
-        return False
-    if any(abs(field.known[0]) > 1.1 for field in columns):
-        return False
-    squares = [np.nan_to_num(f.numbers.values) ** 2 for f in columns if f.numbers]
-    lengths = np.sqrt(sum(squares))
-    filled = lengths > 0
-    if not np.all(abs(lengths[filled] - 1) < _UNIT_SLACK):
-        return False
-    return bool(np.mean(reduce(np.maximum, squares)[filled] < 1 - 4 * _UNIT_SLACK) > 0.1)
