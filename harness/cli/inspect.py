@@ -10,7 +10,7 @@ import pandas as pd
 
 from clusterboard.harness.cli.arguments import reading_options
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.exploration import STRONG, Exploration, explore
+from clusterboard.harness.data.exploration import PAIRED, STRONG, Exploration, explore
 from clusterboard.harness.data.reader.reading import read_dataset
 from clusterboard.harness.data.reading_notes import summary_lines
 from clusterboard.harness.output.plain import cell, print_table
@@ -52,11 +52,12 @@ def _show(dataset: Dataset, figures: Exploration) -> None:
     if len(figures.categories):
         print_table(figures.categories, "\nCategories")
     say(f"\nDuplicate rows: {figures.duplicates:,}")
+    among = f" among the first {PAIRED:,} features" * (len(figures.statistics) > PAIRED)
     if len(figures.correlated):
-        title = f"\nThe most strongly correlated pairs (|r| ≥ {STRONG})"
+        title = f"\nThe most strongly correlated pairs{among} (|r| ≥ {STRONG})"
         print_table(figures.correlated.head(_PAIRS_SHOWN), title)
     elif len(figures.statistics) > 1:
-        say(f"No pair of features has |r| ≥ {STRONG}.")
+        say(f"No pair{among or ' of features'} has |r| ≥ {STRONG}.")
     if not dataset.measured:
         return
     needed = int((figures.pca["cumulative"] < _VARIANCE_SHOWN).sum()) + 1

@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from clusterboard.geometry.arrays import Floats, Ints
-from clusterboard.geometry.components import principal_axes
+from clusterboard.geometry.components import LEADING, principal_axes
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.scaling import scale, scoring_scaler
 
 STRONG = 0.9
 """The least |r| of a strongly correlated pair."""
 MOST_PAIRS = 1000
+PAIRED = 2000
+"""Only the first so many columns are correlated, since pairs grow with their square."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class Exploration:
     correlated: pd.DataFrame
     """first, second, r: the strongest pairs, by falling |r|."""
     pca: pd.DataFrame
-    """component, variance, ratio, cumulative, in the default scoring space."""
+    """component, variance, ratio, cumulative: the leading ones, in the default scoring space."""
 
 
 def explore(dataset: Dataset) -> Exploration:
@@ -54,7 +56,8 @@ def explore(dataset: Dataset) -> Exploration:
         scaled = scale(dataset, scoring_scaler(dataset, "standard"))
     duplicates = len(X) - len(set(map(bytes, dataset.X + 0.0)))
     pca = _pca(scaled - scaled.mean(axis=0))
-    return Exploration(statistics, categories, duplicates, _correlated(Z, names), pca)
+    correlated = _correlated(Z[:, :PAIRED], names)
+    return Exploration(statistics, categories, duplicates, correlated, pca)
 
 
 def _standardised(X: Floats) -> Floats:
@@ -70,22 +73,17 @@ def outlier_counts(X: Floats) -> Ints:
 
 
 def _correlated(Z: Floats, features: tuple[str, ...]) -> pd.DataFrame:
-    pairs: list[tuple[str, str, float]] = []
-    # By blocks, since a table may have tens of thousands of columns.
-    for start in range(0, Z.shape[1], 256):
-        r = np.triu(Z[:, start : start + 256].T @ Z[:, start:] / (len(Z) - 1), k=1)
-        rows, columns = np.nonzero(np.abs(r) >= STRONG)
-        best = np.argsort(-np.abs(r[rows, columns]), kind="stable")[:MOST_PAIRS]
-        pairs += [
-            (features[start + i], features[start + j], float(np.clip(r[i, j], -1, 1)))
-            for i, j in zip(rows[best], columns[best], strict=True)
-        ]
-    pairs.sort(key=lambda pair: -abs(pair[2]))
-    return pd.DataFrame(pairs[:MOST_PAIRS], columns=["first", "second", "r"])
+    r = np.triu(Z.T @ Z / (len(Z) - 1), k=1)
+    first, second = np.nonzero(np.abs(r) >= STRONG)
+    best = np.argsort(-np.abs(r[first, second]), kind="stable")[:MOST_PAIRS]
+    first, second, names = first[best], second[best], np.array(features, dtype=object)
+    return pd.DataFrame(
+        {"first": names[first], "second": names[second], "r": r[first, second].clip(-1, 1)}
+    )
 
 
 def _pca(Z: Floats) -> pd.DataFrame:
-    variance = principal_axes(Z)[1] / (len(Z) - 1)
-    ratio = variance / (variance.sum() or 1)
-    table = pd.DataFrame({"component": range(1, len(ratio) + 1), "variance": variance})
-    return table.assign(ratio=ratio, cumulative=ratio.cumsum())
+    squares = principal_axes(Z, LEADING)[1]
+    ratio = squares / (np.vdot(Z, Z) or 1)
+    table = pd.DataFrame({"component": range(1, len(ratio) + 1)})
+    return table.assign(variance=squares / (len(Z) - 1), ratio=ratio, cumulative=ratio.cumsum())

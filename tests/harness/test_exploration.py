@@ -53,3 +53,14 @@ def test_inspect_prints_tables_or_json(tmp_path, capsys):
     assert "[red]x" in shown
     assert "\x1b" not in shown
     assert "Duplicate rows: 1" in shown
+
+
+def test_inspect_says_when_it_pairs_only_the_first_columns(tmp_path, capsys, monkeypatch):
+    for module in ("data.exploration", "cli.inspect"):
+        monkeypatch.setattr(f"clusterboard.harness.{module}.PAIRED", 3)
+    X = np.random.default_rng(0).normal(size=(30, 5))
+    X[:, 4] = X[:, 3]
+    np.save(path := tmp_path / "t.npy", X)
+    add_reading(parser := argparse.ArgumentParser())
+    inspect.execute(parser.parse_args([], argparse.Namespace(file=path, json=False)))
+    assert "No pair among the first 3 features" in capsys.readouterr().out
