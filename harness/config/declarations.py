@@ -24,6 +24,8 @@ from clusterboard.harness.errors import UserError, unknown
 
 ASSIGNMENTS = ("centres", "medians", "memberships", "linear", "cores", "neighbour")
 MAX_VARIANTS = 10_000
+_CENTRES = ("init", "means_init", "seeds")
+"""Parameters that take rows of numbers, which are then one value and no sweep."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,7 @@ def algorithm(section: Section, scalers: tuple[Component, ...]) -> Algorithm:
             )
     axes: dict[str, Axis] = {}
     for key, value in public.items():
+        value = [value] if key in _CENTRES and _is_matrix(value) else value
         for inner, item in _with_inner_sweeps("k" if key == k_name else key, value).items():
             axes[inner] = to_axis(f"{name}.{inner}", item)
     if isinstance(counts := axes.get("k"), tuple) and None in counts:
@@ -119,6 +122,11 @@ def algorithm(section: Section, scalers: tuple[Component, ...]) -> Algorithm:
         max_columns=whole_or_none(f"{name}.max_columns", values.get("max_columns")),
         scalers=scalers,
     )
+
+
+def _is_matrix(value: Any) -> bool:
+    rows = value if isinstance(value, list) else [None]
+    return all(isinstance(row, list) and set(map(type, row)) <= {int, float} for row in rows)
 
 
 def _with_inner_sweeps(key: str, value: Any) -> Tree:

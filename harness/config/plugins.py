@@ -5,6 +5,7 @@ import inspect
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cache
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
@@ -15,7 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from clusterboard.harness.config.hashing import digest
-from clusterboard.harness.errors import UserError, unknown
+from clusterboard.harness.errors import UserError
 
 INSTANTIATION = ("_args_", "_convert_", "_recursive_", "_partial_")
 """Hydra's keys that say how a `_target_` is called."""
@@ -186,4 +187,6 @@ def check_names(owner: str, function: Any, names: list[str], also: tuple[str, ..
     known = [*parameters, *also]
     for name in names:
         if name not in known:
-            raise unknown("key", f"{owner}.{name}", (f"{owner}.{other}" for other in known))
+            near = get_close_matches(name, known, n=1)  # The owner's name makes all keys look near.
+            hint = f"Did you mean '{owner}.{near[0]}'?" if near else f"It takes {', '.join(known)}."
+            raise UserError(f"{owner} has no parameter {name!r}. {hint}")

@@ -318,9 +318,15 @@ def test_an_estimator_may_find_its_own_number_of_clusters(runs):
     assert list(found["ari"]) == [ari(AgglomerativeClustering(None, distance_threshold=10))]
 
 
-@pytest.mark.parametrize("target", ["clusterboard.algorithms.KMedians", "sklearn.cluster.KMeans"])
-def test_starting_centres_go_with_their_k(runs, target):
-    conf({"algorithm/given.yaml": yaml.dump({"_target_": target, "init": [X[::15].tolist()]})})
+@pytest.mark.parametrize(
+    ("target", "init"),
+    [
+        ("clusterboard.algorithms.KMedians", [X[::15].tolist()]),
+        ("sklearn.cluster.KMeans", X[::15].tolist()),
+    ],
+)
+def test_starting_centres_go_with_their_k(runs, target, init):
+    conf({"algorithm/given.yaml": yaml.dump({"_target_": target, "init": init})})
     assert list(runs("algorithm=given", "scaler=none", "k=10")["n_clusters"]) == [10]
 
 
