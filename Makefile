@@ -19,7 +19,7 @@ test-slow: .venv/has-test
 	$(BIN)/pytest -q -m slow
 
 test-kills: .venv/has-test
-	CLUSTERBOARD_KILLS=20 $(BIN)/pytest -q tests/harness/test_kills.py
+	CLUSTERBOARD_KILLS=20 $(BIN)/pytest -q tests/harness/test_kills*.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
