@@ -48,6 +48,10 @@ class Trait(ABC):
     def epithet(self, rows: Ints, above: bool) -> str:
         """A few words for rows that lie above or below the whole table."""
 
+    def rough(self, rows: Ints) -> str:
+        """A description that one more row hardly changes, so that no subtraction gives that row."""
+        return self.text(self.value(rows))
+
     @cached_property
     def overall(self) -> float | str:
         return self.value(slice(None) if self.among is None else self.among)
@@ -86,6 +90,10 @@ class Amount(Trait):
         if not len(known):
             return np.nan
         return float(np.median(known) if self.statistic == "median" else known.mean())
+
+    def rough(self, rows: Ints) -> str:
+        known = _known(self.numbers[rows])
+        return f"median {self.text(float(np.median(known)))}" if len(known) else "–"
 
     def decimals(self, value: float) -> int:
         """Three digits, but enough to tell groups apart, and none that are far below the spread."""
@@ -127,6 +135,9 @@ class Share(Trait):
 
     def text(self, value: float | str) -> str:
         return percent(float(value))
+
+    def rough(self, rows: Ints) -> str:
+        return ("few", "some", "most")[min(int(3 * self.value(rows)), 2)]
 
     def epithet(self, rows: Ints, above: bool) -> str:
         most = (self.value(rows) > 0.5) == above

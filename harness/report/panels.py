@@ -1,7 +1,7 @@
 """One partition as the page shows it: its clusters, their traits, and a view of the rows.
 
 The page is passed on, so it tells nothing of a group of a few rows but its size, and gives no
-figures from which such rows could be worked out.
+means from which such rows could be worked out.
 """
 
 from dataclasses import dataclass
@@ -83,21 +83,22 @@ def panel(offer: Offer, profile: Profile, space: Space, detail: Detail, audit: A
     shown = [at for at, cluster in enumerate(profile.clusters) if cluster < detail.clusters]
     told = [at for at in shown if profile.sizes[at] >= FEW_ROWS]
     traits = {t: profile.traits.all[t] for t in leading_traits(profile, told, _TRAITS)}
+    places = profile.dataset.distance == "haversine"  # Their names are figures too.
     most_facts = 3 if len(shown) <= 5 else 2
 
     def card(at: int) -> Card:
         cluster, rows = profile.clusters[at], profile.rows[at]
         name, facts, cells = "noise" if cluster < 0 else "too few rows to describe", [], []
-        if at in told and audit.admits(rows):
+        if at in told and (not (traits or places) or audit.admits(rows)):
             name, facts = profile.names[at], profile.facts(at, most_facts)
             tints = map(tint, profile.contrasts[at, list(traits)])
             cells = [(t.text(t.value(rows)), next(tints)) for t in traits.values()]
         elif at in told:
-            # The name of a place is a figure too.
-            name = "places" if profile.dataset.distance == "haversine" else profile.names[at]
-            facts = ["No figures: beside those of other choices, they would single out a few rows"]
-            contrasts = profile.contrasts[at, list(traits)]
-            cells = [(("–", "higher", "lower")[int(np.sign(z))], tint(z)) for z in contrasts]
+            name = "too like another cluster to describe" if places else profile.names[at]
+            telling = (profile.traits.all[t] for t in profile.telling(at, most_facts))
+            facts = [f"{t.title}: {t.rough(rows)}" for t in telling]
+            tints = map(tint, profile.contrasts[at, list(traits)])
+            cells = [(t.rough(rows), next(tints)) for t in traits.values()]
         return Card(cluster, colours[cluster], name, len(rows), profile.shares[at], facts, cells)
 
     view = _view(offer, space, colours, detail.dots)
