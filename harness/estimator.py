@@ -16,12 +16,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from clusterboard.geometry.arrays import Ints
 from clusterboard.harness.config.resolve import Request, resolve
 from clusterboard.harness.config.settings import Settings
-from clusterboard.harness.data.profile import profile
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.terminal import silence
 from clusterboard.harness.prediction.model import ClusterModel
 from clusterboard.harness.prediction.predictor import predictor_of
+from clusterboard.harness.report.answer import answer_profile
 from clusterboard.harness.sweep import sweep, sweep_in_memory
 from clusterboard.harness.workers import open_executor
 from clusterboard.harness.workers.executor import Executor
@@ -99,15 +99,14 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         with _ONE_AT_A_TIME, nullcontext() if self.verbose else silence():
             standings = self._sweep(self._settings(table))
         dataset = standings.one(None)
-        answer = standings.answer(dataset)
-        if answer is None:
+        answer, profile = standings.answer(dataset), answer_profile(standings, dataset)
+        if answer is None or profile is None:
             reason = standings.runs["reason"].mode()[0]
             raise UserError(f"No run gave clusters within the limits. Most often: {reason}.")
         predictor = predictor_of(standings, answer, None)
         self.model_ = ClusterModel(predictor, standings.names(dataset))
         self.labels_, self.n_clusters_ = self.model_.labels_, self.model_.n_clusters_
-        self.leaderboard_ = standings.board
-        self.profile_ = profile(predictor.training, predictor.fit.labels)
+        self.leaderboard_, self.profile_ = standings.board, profile.table()
         return self
 
     def predict(self, X: Any) -> Ints:

@@ -9,13 +9,13 @@ import pandas as pd
 
 from clusterboard.geometry.arrays import Ints
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.profile import profile
 from clusterboard.harness.errors import UserError, unknown
 from clusterboard.harness.leaderboard.choice import Wish
 from clusterboard.harness.leaderboard.findings import Findings
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.prediction.predictor import Predictor, predictor_of
 from clusterboard.harness.records import Record
+from clusterboard.harness.report.answer import answer_profile
 from clusterboard.harness.report.digest import summary_html, summary_text
 
 if TYPE_CHECKING:
@@ -62,9 +62,12 @@ class Result:
     @cached_property
     def profile(self) -> Any:
         """A DataFrame with a row for each cluster, as profile.csv."""
-        return self._each(
-            lambda run: profile(self._table(run), self._labels(run), self._names(run))
-        )
+
+        def table(run: Record) -> pd.DataFrame | None:
+            profile = answer_profile(self._standings, run.spec.dataset)
+            return profile.table() if profile else None
+
+        return self._each(table)
 
     @cached_property
     def model(self) -> Any:

@@ -7,7 +7,9 @@ import numpy as np
 from sklearn.datasets import make_blobs
 
 from clusterboard.harness.config.resolve import Request, resolve
+from clusterboard.harness.data.contrasts import Traits
 from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.data.profile import Profile
 from clusterboard.harness.fit.batch import run_batch
 from clusterboard.harness.fit.workbench import Workbench
 from clusterboard.harness.leaderboard.ledger import MemoryLedger
@@ -37,6 +39,10 @@ def blobs(rows=150, d=4, k=3, labelled=True, names=(), name="blobs", spread=0.7)
         (classes,) if labelled else (),
         (*names, *(f"class {at}" for at in range(k)))[:k] if labelled else (),
     )
+
+
+def profile(dataset, labels):
+    return Profile(dataset, Traits(dataset), labels).table()
 
 
 def plan(ks=(2, 3, 4), radii=(0.01, 0.5, 0.8), scales=(2.0, 30.0), k=3):

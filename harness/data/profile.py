@@ -169,11 +169,6 @@ class Profile:
         return " ".join(f"{abs(degrees):.{decimals}f}°{side}" for degrees, side in pairs)
 
 
-def profile(dataset: Dataset, labels: Ints, names: Sequence[str] = ()) -> pd.DataFrame:
-    """A row for each cluster, noise last, given the label of each of the n fitted rows."""
-    return Profile(dataset, Traits(dataset), labels, names).table()
-
-
 def standardised_means(dataset: Dataset, labels: Ints) -> pd.DataFrame:
     """(clusters, d): standard deviations from the overall mean, indexed by cluster, noise last."""
     X = dataset.X

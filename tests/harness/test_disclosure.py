@@ -12,7 +12,6 @@ from clusterboard.geometry.space import Space
 from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.config.settings import Scoring
 from clusterboard.harness.data.disclosure import Audit, blurred_range, quotable
-from clusterboard.harness.data.profile import profile
 from clusterboard.harness.data.reader.reading import read_dataset
 from clusterboard.harness.figures.catalogue import data_figures, result_figures
 from clusterboard.harness.figures.projection import alone
@@ -24,7 +23,7 @@ from clusterboard.harness.report.page import render_report
 from clusterboard.harness.tracking.privacy import without_rows
 from clusterboard.harness.trust.stability import entry_trust
 from tests.harness.test_stability import search_of
-from tests.small_sweep import judged, ranked
+from tests.small_sweep import judged, profile, ranked
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +72,7 @@ def test_no_sum_of_the_reports_means_gives_a_row(one_row_apart, picked):
     lines = re.findall(r'class="name">income <small>mean.*', page)
     figures = {float(cell) for cell in re.findall(r">([\d.]+)</td>", "".join(lines))}
     assert len(lines) == 2
+    assert f">median {np.median(income[[*range(20, 40), *[60] * picked]]):.1f}<" in lines[1]
 
     def told(rows):
         return round(income[rows].mean(), 1) in figures
@@ -106,6 +106,12 @@ def test_a_server_can_read_only_the_labels_of_a_fit(standings):
     assert (unpack_fit(sent).centres, list(unpack_fit(sent).labels)) == (None, list(fit.labels))
     assert pack_fit(unpack_fit(sent, lambda: table.secret)) == pack_fit(fit)
     assert table.digest not in table.secret.hex()
+
+
+def test_a_fit_opens_despite_arrays_that_it_does_not_know():
+    file = BytesIO()
+    np.savez(file, labels=[0, 1], exemplars=[-1, 1])
+    assert list(unpack_fit(file.getvalue()).labels) == [0, 1]
 
 
 def test_no_plot_shows_a_lone_row_whichever_cluster_holds_it(one_row_apart):

@@ -69,6 +69,14 @@ def test_threads_leave_the_callers_warnings_on():
     assert warnings.filters == filters
 
 
+@pytest.mark.slow
+def test_its_profile_has_the_names_of_a_pick(swept):
+    X, model = load_iris().data, AutoCluster(**QUICK, tracking_uri="mlruns")
+    names = list("abcdefgh"[: model.fit(X).n_clusters_])
+    picked = load().pick(names=names)
+    assert list(model.fit(X).profile_["name"]) == list(picked.profile["name"]) == names
+
+
 def test_with_a_store_it_gives_the_same_runs(swept):
     X = load_iris().data
     tracked = AutoCluster(**QUICK, tracking_uri="mlruns").fit(X)

@@ -103,9 +103,9 @@ def test_the_oldest_of_many_experiments_is_found(swept):
 def test_an_unknown_scheme_is_refused_by_name(project, cli, monkeypatch, address):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("a connection was tried"))
-    refused = cli("leaderboard")
-    assert refused.code == 2
-    assert f"begins with {address.partition(':')[0]}:" in refused.err
+    for refused in [cli("leaderboard"), *([cli(*SMALL)] if address.startswith("arn") else [])]:
+        assert refused.code == 2
+        assert f"begins with {address.partition(':')[0]}:" in refused.err
     assert list(project.iterdir()) == []
 
 

@@ -10,8 +10,8 @@ from clusterboard.geometry.components import on_components
 from clusterboard.geometry.space import Space
 from clusterboard.harness import run
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.profile import profile
 from clusterboard.harness.data.scaling import scale
+from tests.small_sweep import profile
 
 TABLE_2 = {
     "K-means": "0.3450 0.0608 0.6707 0.3450 0.6707 1.0000 yes",

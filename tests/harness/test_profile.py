@@ -8,10 +8,11 @@ import pytest
 from clusterboard.geometry.globe import to_points
 from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.data.dataset import Dataset
-from clusterboard.harness.data.profile import profile, standardised_means
+from clusterboard.harness.data.profile import standardised_means
 from clusterboard.harness.data.reader.reading import read_dataset
 from clusterboard.harness.output.spreadsheet import to_csv_text
 from clusterboard.harness.output.writing import write_files
+from tests.small_sweep import profile
 
 HALVES = np.repeat([0, 1], 50)
 GROUPS = {

@@ -138,6 +138,8 @@ def test_no_row_and_no_person_reaches_the_server(team, project, cli):
 
     assert cli(*sweep, "tracking.store_table=true", *remote).code == 0
     assert len(team.found(markers)) > 150
+    sent = {file.read_bytes() for file in team.folder.rglob("labels.csv")}
+    assert Path("results/people/people/labels.csv").read_bytes() in sent
     assert cli("delete", "people", "--yes", *remote).code == 0
     assert team.found(markers) == set()
 

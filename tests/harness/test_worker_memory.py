@@ -21,6 +21,15 @@ def test_a_containers_limit_counts(limit, binds, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+def test_workers_keep_each_blas_to_one_thread(monkeypatch):
+    names = "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"
+    for name in names:
+        monkeypatch.delenv(name, raising=False)
+    with closing(local.LocalExecutor(1, Scoring(Component("none", None)))) as executor:
+        assert [executor.submit(call(os.getenv, name)).result() for name in names] == ["1"] * 3
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("workers", "expected"), [(None, 1), (2, 2)])
 def test_a_large_table_leaves_as_many_workers_as_fit(workers, expected, monkeypatch):
     monkeypatch.setattr(local, "cpu_count", lambda: 4)
