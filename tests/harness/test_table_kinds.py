@@ -181,6 +181,7 @@ def test_embeddings_of_any_length_are_vectors():
     assert_allclose(read(vectors).X, unit)
     assert_allclose(read(pd.DataFrame(vectors).add_prefix("dim_").assign(price=WIDE[:, 0])).X, unit)
     assert_array_equal(read(vectors, distance="euclidean").X, vectors)
+    assert read(vectors * (np.arange(256) != 7)).distance == "cosine"
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def choose_kind(fields: list[Field], selection: Selection, distance: str | None)
             return Kind("cosine", "a column of vectors", features)
         if len(features) == 2 and (places := _places(features)):
             return Kind("haversine", "latitude and longitude are the only features", places)
-        if vectors := find_vectors(features):
+        if vectors := find_vectors(features, fields):
             elements, reason = vectors
             return Kind("cosine", reason, _narrow(fields, elements, "beside vectors"))
         if not (selection.only or selection.everything or any(field.lists for field in features)):
@@ -91,11 +91,12 @@ def _places(features: list[Field]) -> list[Field]:
     """The latitude and the longitude, if names and ranges show one of each."""
     north = [f for f in features if f.numeric and _LATITUDE.fullmatch(f.words)]
     east = [f for f in features if f.numeric and _LONGITUDE.fullmatch(f.words)]
-    if len(north) != 1 or len(east) != 1:
-        return []
-    # A few rows off the globe are slips, and are reported. Many mean other units.
-    on_globe = np.mean(abs(north[0].known) <= 90) > 0.9 and np.mean(abs(east[0].known) <= 360) > 0.9
-    return north + east if on_globe else []
+    return north + east if len(north) == len(east) == 1 and _on_globe(*north, *east) else []
+
+
+def _on_globe(north: Field, east: Field) -> bool:
+    """A few rows off the globe are slips, and are reported. Many mean other units."""
+    return bool(np.mean(abs(north.known) <= 90) > 0.9 and np.mean(abs(east.known) <= 360) > 0.9)
 
 
 def _asked_places(features: list[Field]) -> list[Field]:
@@ -111,7 +112,7 @@ def _asked_places(features: list[Field]) -> list[Field]:
     swapped = _LONGITUDE.fullmatch(first.words) or _LATITUDE.fullmatch(second.words)
     if swapped or abs(first.known).max() > 90 >= abs(second.known).max():
         first, second = second, first
-    if np.mean(abs(first.known) <= 90) <= 0.9 or np.mean(abs(second.known) <= 360) <= 0.9:
+    if not _on_globe(first, second):
         raise UserError(
             f"--distance haversine needs degrees, but {first.name!r} goes beyond 90 or "
             f"{second.name!r} beyond 360. For map coordinates, use --distance euclidean."

@@ -12,18 +12,22 @@ LEAST_ELEMENTS = 3
 """Shorter vectors are points, not directions."""
 _UNIT_SLACK = 0.005
 """How far rounding or half precision may move a length from 1."""
+_LEAST_LEARNT = 120
 _SAMPLE = 300
 
 
-def find_vectors(features: list[Field]) -> tuple[list[Field], str] | None:
-    """All features, or the most that are named alike (e0, e1, ...), and why they are vectors."""
+def find_vectors(features: list[Field], fields: list[Field]) -> tuple[list[Field], str] | None:
+    """All features, or the most that are named alike (e0, e1, ...), and why they are vectors.
+
+    Models give 300 numbers or a multiple of 128, which few other tables have.
+    """
     if not all(field.numeric for field in features):
         return None
     if _have_unit_rows(features):
         return features, "rows have length 1"
     families = defaultdict(list)
     for field in features:
-        families[field.name.rstrip("0123456789")].append(field)
+        families[_stem(field)].append(field)
     family = max(families.values(), key=len, default=[])
     others = set(features) - set(family)
     # A rotation's q0 to q3 among other measurements does not make the rows vectors.
@@ -31,9 +35,16 @@ def find_vectors(features: list[Field]) -> tuple[list[Field], str] | None:
         return None
     if others and _have_unit_rows(family):
         return family, "rows have length 1"
-    if _are_embedding(family):
+    # A model's dead dimensions are constant, and so no features.
+    dead = [f for f in fields if f.reason == "constant" and _stem(f) == _stem(family[0])]
+    width = len(family) + len(dead)
+    if (width % 128 == 0 or width == 300) and _are_embedding(family):
         return family, "they look like embeddings; if not, pass --distance euclidean"
     return None
+
+
+def _stem(field: Field) -> str:
+    return field.name.rstrip("0123456789")
 
 
 def _values(columns: list[Field]) -> list[Floats]:
@@ -55,10 +66,9 @@ def _have_unit_rows(columns: list[Field]) -> bool:
 
 
 def _are_embedding(columns: list[Field]) -> bool:
-    """Whether they are as many as a model gives, and have none of the marks of measurements."""
-    if (len(columns) % 128 and len(columns) != 300) or any(field.whole for field in columns):
-        return False
-    if any(field.span > 1e6 for field in columns):
+    """Whether they have none of the marks of measurements."""
+    fractional = sum(not field.whole for field in columns)
+    if fractional < _LEAST_LEARNT or any(field.span > 1e6 for field in columns):
         return False
     narrow, wide = np.quantile([field.known.std() for field in columns], [0.05, 0.95])
     if not 1.01 * narrow < wide < 2.5 * narrow:  # They are standardised, or in unlike units.
