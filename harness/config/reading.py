@@ -37,6 +37,7 @@ class ReadOptions:
             given = getattr(self, name)
             listed = [given] if isinstance(given, str | int | float) else given
             object.__setattr__(self, name, () if listed is None else tuple(listed))
+        object.__setattr__(self, "missing", tuple(map(str, self.missing)))
         for name in ("label", "id", "sheet"):
             if not isinstance(getattr(self, name), str | int | float | None):
                 raise UserError(

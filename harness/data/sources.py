@@ -26,16 +26,13 @@ def load_datasets(
     datasets: list[Dataset] = []
     unreadable: dict[str, str] = {}
     for source in sources:
-        if isinstance(source.origin, Component):
-            datasets.append(_generate(source.origin, str(source.name)))
-        elif (
-            isinstance(source.origin, Path)
-            and source.origin.is_dir()
-            and not in_parts(source.origin)
-        ):
-            datasets += _read_folder(source.origin, source, suite, unreadable)
+        origin = source.origin
+        if isinstance(origin, Component):
+            datasets.append(_generate(origin, str(source.name)))
+        elif isinstance(origin, Path) and origin.is_dir() and not in_parts(origin):
+            datasets += _read_folder(origin, source, suite, unreadable)
         else:
-            datasets.append(_read(source.origin, source, source.name))
+            datasets.append(_read(origin, source, source.name))
     if not datasets:
         causes = next(iter(unreadable.values()), "Check the folder and the `suite` filters.")
         raise UserError(f"There is no dataset to sweep. {causes}")

@@ -537,10 +537,11 @@ ANSWERS = "x,y,z\ny,z,x\nx,z,z\n" * 4
         ("a b\n" + " 1.5  2\n 3.5  4\n" * 5000 + "# 12\n 1.5  2\n", "a b", 10_001),
         ("n a\n" + '"p  q"   1.5\n"r"  2\n' * 3, "n a", 6),
         ("lot,.9,.8,.7,.6,.5\n" + "x,1,2,5,3,1\ny,2,1,1,4,7\n" * 3, "lot .9 .8 .7 .6 .5", 6),
+        ("lot,.5,1.5,2.5\n" + "x,1,2,5\ny,2,1,1\n" * 5, "lot .5 1.5 2.5", 10),
     ],
     ids=[
         *("digits", "ticks", "title", "spaces", "grades", "ditto", "prose", "letter", "aligned"),
-        *("late comment", "aligned quotes", "wavelengths"),
+        *("late comment", "aligned quotes", "wavelengths", "doses"),
     ],
 )
 def test_no_row_is_lost_and_no_header_becomes_one(read, content, names, rows):
@@ -557,3 +558,8 @@ def test_sparse_counts_are_no_matrix_under_a_row_of_names(read):
 def test_arff_with_single_quotes_alone(read, cell, level):
     head = "@relation r\n@attribute s string\n@attribute x real\n@data\n"
     assert read(head + f"{cell},1\n'A',2\n" * 2).variables[0].levels == ("A", level)
+
+
+def test_json_by_columns_as_pandas_writes_it(read):
+    assert read('{"a":{"0":1.5,"2":2.5},"b":{"0":3,"2":4}}').X.tolist() == [[1.5, 3], [2.5, 4]]
+    assert read('{"a":{"0":1.5}}\n{"a":{"0":2.5}}\n').features == ("a.0",)

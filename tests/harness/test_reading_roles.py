@@ -67,6 +67,8 @@ def roles(dataset):
         ("Year", 2000 + CODES, "descriptor"),
         ("area", [f"0{code}170" for code in CODES], "descriptor"),
         ("joined", 45000 + CODES, "descriptor"),
+        ("day", 45000 + CODES, "descriptor"),
+        ("steps per day", 12000 + CODES, "feature"),
         ("day", pd.date_range("2024-01-01", periods=N), "descriptor"),
         ("target", X, "descriptor"),
         ("Class", CODES, "label"),

@@ -11,10 +11,7 @@ import pyarrow as pa
 from clusterboard.geometry.arrays import Bools, Floats, Ints
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.reader import preparation
-from clusterboard.harness.data.reader.cells import (
-    as_category,
-    as_text,
-)
+from clusterboard.harness.data.reader.cells import as_category, as_text
 from clusterboard.harness.data.reader.field import Field
 from clusterboard.harness.data.reader.kinds import Kind, describes_by_number
 from clusterboard.harness.data.reader.matrices import REASON, Matrix

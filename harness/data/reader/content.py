@@ -7,7 +7,6 @@ import io
 import lzma
 import re
 import sys
-import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -46,13 +45,6 @@ def read_content(path: Path) -> bytes:
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         cause = getattr(error, "strerror", None) or error
         raise UserError(f"Cannot read the file ({cause}). Check the path and the file.") from None
-
-
-def open_zip(data: bytes) -> zipfile.ZipFile:
-    """An archive whose members are within the limit."""
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    check_bytes(sum(member.file_size for member in archive.infolist()))
-    return archive
 
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:

@@ -4,6 +4,8 @@ import codecs
 import io
 import json
 import re
+import zipfile
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,7 +17,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from clusterboard.harness.config.reading import STDIN, ReadOptions
-from clusterboard.harness.data.reader.content import PROSE, as_utf8, open_zip, read_content
+from clusterboard.harness.data.reader.content import PROSE, as_utf8, read_content
 from clusterboard.harness.data.reader.delimited import read_body, read_delimited
 from clusterboard.harness.data.reader.frames import from_array, from_frame
 from clusterboard.harness.data.reader.layout import Layout
@@ -56,14 +58,15 @@ def load_table(source: Source, options: ReadOptions) -> Table:
     return _from_content(read_content(source), options)
 
 
-def _guarded(name: str, reader: Any, source: bytes | Path, options: ReadOptions) -> Table:
+def _guarded(
+    name: str, reader: Callable[..., Table], source: object, options: ReadOptions
+) -> Table:
     try:
-        table: Table = reader(source, options)
+        return reader(source, options)
     except (UserError, UnicodeError):
         raise
     except Exception as error:  # Each library has errors of its own for a damaged file.
         raise UserError(f"Cannot read it as {name} ({error}). Save it as CSV.") from None
-    return table
 
 
 def _from_content(data: bytes, options: ReadOptions) -> Table:
@@ -99,7 +102,8 @@ def _from_content(data: bytes, options: ReadOptions) -> Table:
 
 
 def _from_zip(data: bytes, options: ReadOptions) -> Table:
-    archive = open_zip(data)
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    check_bytes(sum(member.file_size for member in archive.infolist()))
     names = [name for name in archive.namelist() if not name.endswith("/")]
     if "[Content_Types].xml" in names:
         from clusterboard.harness.data.reader.workbook import from_workbook
@@ -171,6 +175,8 @@ def _from_json(data: bytes, options: ReadOptions) -> Table:
     """A record on each line, or one list of records. Nested records give columns such as a.b."""
     import pyarrow.json
 
+    if re.match(rb'\{\s*"[^"]*":\s*\{\s*"\d+":.*\}\}\s*\Z', data):  # As pandas writes by default.
+        return from_frame(pd.DataFrame(json.loads(data)).reset_index(drop=True), "JSON", options)
     try:
         records = pyarrow.json.read_json(pa.BufferReader(data))
         records.validate(full=True)

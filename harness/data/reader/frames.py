@@ -82,7 +82,7 @@ def _mixed(column: pd.Series, options: ReadOptions) -> Cells:
         return _text(column)
     text = _text(column.mask(typed))
     mark = options.decimal or decimal_mark(Table([text], [str(column.name)], {}))
-    numbers = as_numbers(text, mark, tuple(map(str, options.missing)))
+    numbers = as_numbers(text, mark, options.missing)
     cells = pa.chunked_array(pa.array(np.where(typed, values, numbers.values), from_pandas=True))
     if not len(numbers.strays):
         return cells

@@ -45,7 +45,7 @@ def arrange(rows: list[Record], separator: str, options: ReadOptions) -> Layout:
     body = regular(rows)
     width = len(body[0].cells)
     check_shape(0, width)
-    missing = tuple(map(str, options.missing))
+    missing = options.missing
     numeric = _numeric_columns(body[len(body) // 2 :], missing)
     start = _start(rows, body, numeric, options.header, missing)
     above = rows[:start]
@@ -230,7 +230,14 @@ def _is_axis(row: Record, body: list[Record], numeric: list[int]) -> bool:
         return False
 
     others = [other for other in body if other is not row]
-    return len(numeric) > 4 and len(others) > 4 and even(row) and not any(map(even, others))
+    below = (set(cells) for cells in zip(*(other.cells for other in others), strict=True))
+    # Three or four numbers may be so by chance, unless a word names a category beside them.
+    named = any(
+        kind_of(cell) == "word" and cell not in cells and 1 < len(cells) < len(others) / 4
+        for cell, cells in zip(row.cells, below, strict=False)
+    )
+    enough = len(numeric) >= (3 if named else 5) and len(others) > 4
+    return enough and even(row) and not any(map(even, others))
 
 
 def _repeats(row: Record) -> bool:

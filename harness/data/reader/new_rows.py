@@ -29,7 +29,7 @@ def read_like(source: Source, dataset: Dataset, options: ReadOptions) -> Dataset
     if options.distance not in (None, dataset.distance):
         raise UserError(f"The clustering used --distance {dataset.distance}. New rows follow it.")
     training, variables = _training(dataset), dataset.variables
-    missing = (*training.get("missing", ()), *map(str, options.missing))
+    missing = (*training.get("missing", ()), *options.missing)
     with naming(source):
         table = _load_like(source, training, replace(options, missing=missing))
         decimal = options.decimal or decimal_mark(table, _usual_mark(table, training))

@@ -59,9 +59,7 @@ def _learn(field: Field, distance: str) -> list[tuple[Variable, Floats]]:
             for at, column in enumerate(columns)
         ]
     if field.numbers is not None and (field.numeric or field.distinct > MAX_LEVELS):
-        values = field.numbers.values
-        if field.strays or max(field.high, -field.low) > LARGEST:
-            checked(field.table, field.position, field.numbers)
+        values = checked(field.table, field.position, field.numbers)
         if 0 < field.span < _NARROWEST:
             raise UserError(
                 f"The values of column {field.name!r} lie within {_NARROWEST:g} of each other, "

@@ -11,10 +11,7 @@ import pandas as pd
 from clusterboard.harness.config.reading import STDIN, ReadOptions
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.data.reader.assembly import from_columns, from_matrix, with_blank_rows
-from clusterboard.harness.data.reader.cells import (
-    decimal_mark,
-    without_blank_rows,
-)
+from clusterboard.harness.data.reader.cells import decimal_mark, without_blank_rows
 from clusterboard.harness.data.reader.field import Field
 from clusterboard.harness.data.reader.first_row import with_right_header
 from clusterboard.harness.data.reader.formats import Source, load_table, stem
@@ -54,13 +51,13 @@ def read_dataset(
         if labellings and not options.features:
             options = replace(options, features=_all_but_named(table, options))
         decimal = options.decimal or decimal_mark(table)
-        missing = tuple(map(str, options.missing))
-        positions = range(len(table.columns))
+        missing, positions = options.missing, range(len(table.columns))
         fields = each(lambda at: Field(table, at, decimal, missing), positions, len(table))
         dataset = _dataset(name or source_name(source), fields, options, format_1)
         dataset = with_blank_rows(dataset, blank)
-        dataset.reading.update(decimal=decimal, missing=list(missing))
-        dataset.reading["keep_codes"] = bool(options.keep_codes)
+        dataset.reading.update(
+            decimal=decimal, missing=list(missing), keep_codes=bool(options.keep_codes)
+        )
         if labellings and options.label is None:
             references, classes = read_references(labellings, dataset.kept)
             dataset.reading["label"] = listing(path.name for path in labellings)

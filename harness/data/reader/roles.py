@@ -11,7 +11,9 @@ LABEL_NAMES = ("class", "label", "target", "diagnosis", "species", "classes", "l
 _CODE_NAME = re.compile(
     r"year|date|timestamp|(.* )?(zip|zip ?code|post(al)? ?code|phone( number)?)"
 )
-_DATE_WORDS = frozenset({"date", "dt", "dob", "born", "joined", "created", "updated", "signup"})
+_DATE_NAME = re.compile(
+    "day|month|(.* )?(date|datum|fecha|dt|dob|born|joined|created|updated|signup)( .*)?"
+)
 _DAY_NUMBER = r"^((19|20)\d\d[01]\d[0-3]\d|[1-4]\d{4})$"
 """As 20240131, or as a spreadsheet counts days."""
 _PERSON = re.compile(
@@ -131,7 +133,7 @@ def _why_it_describes(field: Field) -> str | None:
         return "dates" if field.dates else "text"
     if _CODE_NAME.fullmatch(field.words) and (field.whole or " " not in field.words):
         return f"named {field.words}"
-    if _DATE_WORDS.intersection(field.words.split()) and field.all_match(_DAY_NUMBER):
+    if _DATE_NAME.fullmatch(field.words) and field.all_match(_DAY_NUMBER):
         return "dates"
     return "codes with leading zeros" if field.zero_padded else None
 
