@@ -10,14 +10,33 @@ from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.workers import local, memory
 from clusterboard.harness.workers.executor import call, call_on
 
+VERSION_2 = "memory.max", "memory.current", "inactive_file"
+VERSION_1 = "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"
 
-@pytest.mark.parametrize(("limit", "binds"), [("4000000000\n", True), ("max\n", False)])
-def test_a_containers_limit_counts(limit, binds, tmp_path, monkeypatch):
-    (tmp_path / "limit").write_text(limit)
+
+@pytest.mark.parametrize(
+    ("membership", "folder", "names", "limit", "expected"),
+    [
+        ("0::/", "", VERSION_2, "4000", 1500),
+        ("0::/", "", VERSION_2, "max", 10**12),
+        ("0::/jobs/7/step", "jobs/7", VERSION_2, "4000", 1500),
+        ("0::/jobs/7/step", "jobs/8", VERSION_2, "4000", 10**12),
+        ("5:cpu,cpuacct:/\n4:memory:/docker/1f", "memory", VERSION_1, "4000", 1500),
+    ],
+)
+def test_what_is_left_of_a_containers_or_a_jobs_limit_counts(
+    membership, folder, names, limit, expected, tmp_path, monkeypatch
+):
+    (tmp_path / "cgroup").write_text(membership)
+    (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+    files = {names[0]: limit, names[1]: "3000", "memory.stat": f"anon 2000\n{names[2]} 500"}
+    for name, text in files.items():
+        (tmp_path / folder / name).write_text(f"{text}\n")
     roomy = psutil.virtual_memory()._replace(available=10**12)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: roomy)
-    monkeypatch.setattr(memory, "_CONTAINER_LIMITS", [tmp_path / "limit", tmp_path / "absent"])
-    assert (memory.free_bytes() < 4e9) == binds
+    monkeypatch.setattr(memory, "_MEMBERSHIPS", tmp_path / "cgroup")
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    assert memory.free_bytes() == expected
 
 
 @pytest.mark.slow
