@@ -24,7 +24,7 @@ _TOLERANCE = 1e-4
 def is_wide(space: Space) -> bool:
     """Whether the products repay their time and memory."""
     n, d = space.X.shape
-    return d >= _LEAST_COLUMNS and n <= min(_MOST_ROWS, _MOST_COPIES * d)
+    return bool(d >= _LEAST_COLUMNS and n <= min(_MOST_ROWS, _MOST_COPIES * d))
 
 
 def best_start(
@@ -67,7 +67,7 @@ def _seed_rows(products: Floats, k: int, rng: np.random.RandomState) -> Ints:
 def _has_ties(products: Floats, start: Ints) -> bool:
     costs = products[start, start][:, None] - 2 * products[start]
     slack = _ROUNDING * products.trace() / len(products)
-    return np.count_nonzero(costs <= costs.min(axis=0) + slack) > len(products)
+    return int(np.count_nonzero(costs <= costs.min(axis=0) + slack)) > len(products)
 
 
 def _inertia(products: Floats, start: Ints, max_iter: int, tolerance: float) -> float:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,14 +10,12 @@ from sklearn import config_context
 from sklearn.utils import check_random_state
 from threadpoolctl import ThreadpoolController
 
-from clusterboard.algorithms.base import Clusterer
 from clusterboard.algorithms.best_start import best_start, is_wide
 from clusterboard.algorithms.requirements import (
     new_rows,
-    require_counts,
     require_distinct_rows,
-    require_seed,
 )
+from clusterboard.algorithms.restarts import Restarted
 from clusterboard.algorithms.tiles import nearest_centres, tiled, widened
 from clusterboard.geometry.arrays import Ints
 from clusterboard.geometry.space import Space
@@ -42,23 +39,11 @@ def serial_and_unchecked() -> Iterator[None]:
         yield
 
 
-class KMeans(Clusterer):
+class KMeans(Restarted):
     """Lloyd's algorithm from `n_init` k-means++ starts, with scikit-learn's labels for a seed.
 
     A fit sets `labels_`, `cluster_centers_` (k, d), `inertia_` and `n_iter_`.
     """
-
-    def __init__(
-        self, n_clusters: int = 8, n_init: int = 10, max_iter: int = 300, random_state: Any = None
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.random_state = random_state
-
-    def check_parameters(self) -> None:
-        require_counts(n_clusters=self.n_clusters, n_init=self.n_init, max_iter=self.max_iter)
-        require_seed(self.random_state)
 
     def _fit(self, space: Space) -> None:
         from sklearn import cluster

@@ -1,20 +1,18 @@
 """Latent class analysis (Goodman 1974), with numbers beside the categories."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from clusterboard.algorithms.base import Clusterer
 from clusterboard.algorithms.kmeans import serial_and_unchecked
 from clusterboard.algorithms.mixture_steps import normalise
 from clusterboard.algorithms.requirements import (
     new_rows,
-    require_counts,
     require_distinct_rows,
-    require_seed,
 )
+from clusterboard.algorithms.restarts import Restarted
 from clusterboard.algorithms.seeding import starting_centres
 from clusterboard.algorithms.variables import Variables, find_variables
 from clusterboard.geometry.arrays import Floats, Ints
@@ -43,7 +41,7 @@ class _Ascent(NamedTuple):
     converged: bool = False
 
 
-class LatentClasses(Clusterer):
+class LatentClasses(Restarted):
     """A mixture in which the variables are independent within each class.
 
     Adjacent two-valued columns that are never high together are the levels of one category, in any
@@ -55,18 +53,6 @@ class LatentClasses(Clusterer):
     `memberships_` (n, k), `cluster_centers_` (k, d), `weights_`, `log_likelihood_`, `n_iter_` and
     `converged_`. The most probable class of a row x is the highest of `coef_ @ x + intercept_`.
     """
-
-    def __init__(
-        self, n_clusters: int = 8, n_init: int = 10, max_iter: int = 300, random_state: Any = None
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.random_state = random_state
-
-    def check_parameters(self) -> None:
-        require_counts(n_clusters=self.n_clusters, n_init=self.n_init, max_iter=self.max_iter)
-        require_seed(self.random_state)
 
     def _fit(self, space: Space) -> None:
         k = int(self.n_clusters)

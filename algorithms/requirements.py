@@ -79,7 +79,9 @@ def require_distinct_rows(space: Space, n_clusters: int) -> None:
 
 def distinct_rows(space: Space) -> tuple[Floats, Ints, Ints]:
     """The distinct rows in sorted order, each row's place among them, and how often each occurs."""
-    order = np.lexsort(space.X.T[::-1])
+    order = np.argsort(space.X[:, 0])
+    if not np.diff(space.X[order, 0]).all():  # Else the first column has settled it.
+        order = np.lexsort(space.X.T[::-1])
     rows = space.X[order]
     first = np.append(True, (rows[1:] != rows[:-1]).any(axis=1))
     places = np.empty(len(rows), dtype=np.int64)
