@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,12 +70,18 @@ class _Entry:
     def columns(self) -> Ints:
         return np.arange(self.bench.dataset.X.shape[1])
 
-    def refit(self, rows: Ints, columns: Ints, reseed: int = 0) -> Ints | None:
+    def refit(self, rows: Ints, columns: Ints) -> Ints | None:
         """The labels of `rows` from the whole pipeline, scaler included; None if it fails."""
-        if self.search.labels is not None:
+        return self.refits(rows, columns, [0])[0]
+
+    def refits(self, rows: Ints, columns: Ints, reseeds: Iterable[int]) -> list[Ints | None]:
+        """The same under several seeds, which share their geometry."""
+        bench = Workbench(self.bench.dataset.part(rows, columns), self.bench.scoring)
+        return [self._labels(bench, columns, reseed) for reseed in reseeds]
+
+    def _labels(self, bench: Workbench, columns: Ints, reseed: int) -> Ints | None:
+        if (search := self.search).labels is not None:
             return None
-        part = self.bench.dataset.part(rows, columns)
-        bench, search = Workbench(part, self.bench.scoring), self.search
         try:
             params = self._params(bench.space(search.scaler, self.spec.params.get("pca")), columns)
             seed = (self.spec.seed + reseed) % 2**32
@@ -136,10 +143,10 @@ def _seed_agreement(entry: _Entry, rows: Ints) -> float | None:
     if "random_state" not in inspect.signature(target.load()).parameters:
         return None
     # On a sample, the run's own seed is refitted too, so that only the seed differs.
-    own = entry.labels if len(rows) == len(entry.labels) else entry.refit(rows, entry.columns)
-    if own is None:
-        return None
-    return _agreement(own, [entry.refit(rows, entry.columns, 1 + step) for step in range(SEEDS)])
+    whole = len(rows) == len(entry.labels)
+    found = entry.refits(rows, entry.columns, range(1 if whole else 0, SEEDS + 1))
+    own = entry.labels if whole else found[0]
+    return None if own is None else _agreement(own, found[-SEEDS:])
 
 
 def _feature_agreement(entry: _Entry, rows: Ints, rng: np.random.Generator) -> float | None:
