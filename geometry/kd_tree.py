@@ -18,6 +18,7 @@ from clusterboard.geometry.lanes import LANES, larger, load, spread
 from clusterboard.geometry.space import Space
 
 MAX_DEPTH = 64
+_KEPT_COLUMNS = 100
 
 
 class KdTree(NamedTuple):
@@ -56,9 +57,14 @@ def kd_tree(space: Space) -> KdTree:
     return tree
 
 
+def tree_of(space: Space) -> KdTree:
+    """Shared, unless the table is wide: that tree is a large copy, and cheap beside one search."""
+    return space.shared(kd_tree) if space.X.shape[1] <= _KEPT_COLUMNS else kd_tree(space)
+
+
 def check_range(X: Floats) -> None:
     """Refuse values whose squared distances would not be finite."""
-    if not np.abs(X).max(initial=0.0) < 1e150:
+    if not (X.min(initial=0.0) > -1e150 and X.max(initial=0.0) < 1e150):
         raise ValueError("Distances need finite values below 1e150. Clean or scale the data.")
 
 

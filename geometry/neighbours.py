@@ -13,6 +13,7 @@ from clusterboard.geometry.kd_tree import (
     kd_tree,
     squared_to_block,
     squared_to_box,
+    tree_of,
 )
 from clusterboard.geometry.kernels import in_parallel, kernel
 from clusterboard.geometry.lanes import LANES, at_most, below, load, lowest_lane, spread, store
@@ -44,7 +45,7 @@ def nearest_neighbours(space: Space, k: int) -> Neighbours:
 
 def neighbours_within(space: Space, k: int, limit: float) -> Neighbours:
     """The `k` nearest rows up to a squared distance. Empty places hold row n, infinitely far."""
-    tree = space.shared(kd_tree)
+    tree = tree_of(space)
     found = _nearest(tree, space.X, tree.order, k, limit)
     found.squared[found.indices == len(space.X)] = np.inf
     _put_self_first(found.indices)

@@ -37,3 +37,7 @@ class Space:
             self._built[key] = build(self, *args, **kwargs)
             self.shared_seconds = before + now() - start
         return cast(Value, self._built[key])
+
+    def adopt(self, build: Callable[["Space"], Value], value: Value) -> None:
+        """Share what another process has built for the same rows."""
+        self._built[build, (), ()] = value

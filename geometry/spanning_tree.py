@@ -17,9 +17,9 @@ from clusterboard.geometry.kd_tree import (
     MAX_DEPTH,
     KdTree,
     children,
-    kd_tree,
     squared_to_block,
     squared_to_box,
+    tree_of,
 )
 from clusterboard.geometry.kernels import in_parallel, kernel
 from clusterboard.geometry.lanes import (
@@ -79,7 +79,7 @@ def reachability_forest(space: Space, near: Neighbours, min_samples: int, limit:
     """Only the tree's edges up to a squared weight. `near` need not reach any further."""
     n = len(space.X)
     core = near.squared[:, min_samples - 1].copy()
-    index = space.shared(kd_tree)
+    index = tree_of(space)
     lanes = _Lanes(*np.full((3, len(index.blocks) * LANES), np.nan))
     lanes.core[:n], lanes.floor[:n] = core[index.order], near.squared[index.order, -1]
     ends, squared = np.empty((n - 1, 2), dtype=np.int64), np.empty(n - 1)

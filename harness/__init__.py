@@ -1,11 +1,13 @@
 """Sweeps from Python: `run` makes one, and `load` reads one back."""
 
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from clusterboard.harness.errors import UserError
+from clusterboard.harness.workers.garbage import seldom_collected
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -20,7 +22,8 @@ def __getattr__(name: str) -> Any:
     """The estimator needs scikit-learn, for which no command should wait."""
     if name != "AutoCluster":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from clusterboard.harness.estimator import AutoCluster
+    with seldom_collected():
+        from clusterboard.harness.estimator import AutoCluster
 
     return AutoCluster
 
@@ -50,6 +53,7 @@ def run(
     the place of `data`. `dry_run` prints the plan and returns it as a table. A mistake raises
     `UserError`, a `ValueError`.
     """
+    began = time.monotonic()
     from clusterboard.harness.config.resolve import Request, resolve
     from clusterboard.harness.workers import open_executor
 
@@ -61,13 +65,13 @@ def run(
     overrides = [overrides] if isinstance(overrides, str) else overrides
     places = name, workers, tracking_uri, config_dir
     resolved = resolve(Request(tables, overrides, {}, *places, config, settings, config_name))
-    with closing(open_executor(resolved)) as executor:
+    with closing(open_executor(resolved)) as executor, seldom_collected():
         from clusterboard.harness import sweep
         from clusterboard.harness.result import Result
 
         if dry_run:
             return sweep.dry_run(resolved, executor)
-        return Result(sweep.sweep(resolved, executor), config_dir)
+        return Result(sweep.sweep(resolved, executor, began), config_dir)
 
 
 def load(

@@ -25,6 +25,7 @@ from clusterboard.harness.report.answer import answer_profile
 from clusterboard.harness.sweep import sweep, sweep_in_memory
 from clusterboard.harness.workers import open_executor
 from clusterboard.harness.workers.executor import Executor
+from clusterboard.harness.workers.garbage import seldom_collected
 from clusterboard.harness.workers.inline import InlineExecutor
 
 _ONE_AT_A_TIME = RLock()
@@ -96,7 +97,7 @@ class AutoCluster(ClusterMixin, BaseEstimator):
             self.labels_, self.n_clusters_ = np.zeros(len(table), dtype=np.int64), 1
             self.model_, self.leaderboard_, self.profile_ = None, pd.DataFrame(), pd.DataFrame()
             return self
-        with _ONE_AT_A_TIME, nullcontext() if self.verbose else silence():
+        with _ONE_AT_A_TIME, seldom_collected(), nullcontext() if self.verbose else silence():
             standings = self._sweep(self._settings(table))
         dataset = standings.one(None)
         answer, profile = standings.answer(dataset), answer_profile(standings, dataset)

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -45,24 +46,27 @@ class Inputs:
     unreadable: dict[str, str]
     checks: Future[Checked]
     """A worker is loading the scalers, algorithms and metrics."""
-    began: float
-    """When the clock of the time budget started."""
 
 
-def sweep(settings: Settings, executor: Executor) -> Standings:
-    """Plan the runs, make those that are missing, rank them, and publish the results."""
-    inputs = read(settings, executor)
+def sweep(settings: Settings, executor: Executor, began: float | None = None) -> Standings:
+    """Plan the runs, make those that are missing, rank them, and publish the results.
+
+    The time budget counts from `began`, on the monotonic clock, or else from now.
+    """
+    began, inputs = began or time.monotonic(), read(settings, executor)
     reporter = Reporter(inputs.datasets, settings.scoring.scaler.name, executor)
-    # MLflow takes a second to import, in which the workers start and draw the data.
+    planned = _start_planning(settings, inputs, executor)
+    # MLflow takes over a second to import, in which the workers start, plan and draw the data.
     from clusterboard.harness.tracking import opening, publishing, summaries
 
-    searches = plan(settings, inputs, executor)
+    opening.load_backend(settings)
+    searches = planned.result()
     with opening.writing(settings, inputs.name, inputs.datasets) as experiment:
         inputs = replace(inputs, name=experiment.name)
         earlier = summaries.latest_summary(experiment)
         now = {dataset.name: dataset.digest for dataset in inputs.datasets}
         files.say_what_is_replaced(inputs.name, now, earlier.digests if earlier else {})
-        runs = make_runs(settings, inputs.datasets, searches, executor, experiment, inputs.began)
+        runs = make_runs(settings, inputs.datasets, searches, executor, experiment, began)
         ranked = _rank(settings, inputs, runs, experiment, earlier)
 
         # Workers test the leaders and draw the figures while this process writes to the store.
@@ -85,9 +89,9 @@ def sweep(settings: Settings, executor: Executor) -> Standings:
 
 def sweep_in_memory(settings: Settings, executor: Executor) -> Standings:
     """The same runs, ranking and verdicts, with no store and no file."""
-    inputs, ledger = read(settings, executor), MemoryLedger()
+    began, inputs, ledger = time.monotonic(), read(settings, executor), MemoryLedger()
     searches = plan(settings, inputs, executor)
-    runs = make_runs(settings, inputs.datasets, searches, executor, ledger, inputs.began)
+    runs = make_runs(settings, inputs.datasets, searches, executor, ledger, began)
     ranked = _rank(settings, inputs, runs, ledger, None)
     return Assessment(ranked, searches, None, settings, runs.executor).result()
 
@@ -101,11 +105,11 @@ def dry_run(settings: Settings, executor: Executor) -> pd.DataFrame:
 
 def read(settings: Settings, executor: Executor) -> Inputs:
     """Read the data, while a worker checks the rest of the settings."""
-    began, checks = time.monotonic(), start_checks(settings, executor)
+    checks = start_checks(settings, executor)
     with _discreetly(settings):
         datasets, unreadable = load_datasets(settings.sources, settings.suite)
     name = settings.name or _data_name(settings, datasets)
-    return Inputs(name, datasets, unreadable, checks, began)
+    return Inputs(name, datasets, unreadable, checks)
 
 
 def plan(settings: Settings, inputs: Inputs, executor: Executor) -> list[Search]:
@@ -119,6 +123,14 @@ def plan(settings: Settings, inputs: Inputs, executor: Executor) -> list[Search]
     for shortfall in shortfalls(settings, searches):
         note(shortfall)
     return searches
+
+
+def _start_planning(settings: Settings, inputs: Inputs, executor: Executor) -> Future[list[Search]]:
+    """Planning mostly waits for the workers. Its thread ends with their calls."""
+    thread = ThreadPoolExecutor(1)
+    planned = thread.submit(copy_context().run, plan, settings, inputs, executor)
+    thread.shutdown(wait=False)
+    return planned
 
 
 @contextmanager

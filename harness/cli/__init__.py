@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import time
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -10,16 +11,19 @@ from clusterboard.harness.cli.arguments import parse
 from clusterboard.harness.errors import UserError
 from clusterboard.harness.output.secrets import without_credentials
 from clusterboard.harness.output.terminal import note
+from clusterboard.harness.workers.garbage import seldom_collected
 from clusterboard.harness.workers.interrupts import stoppable
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
-    # Imports create millions of lasting objects, which the collector need not visit so often.
-    gc.set_threshold(100_000, 20, 100)
+    began = time.monotonic()
+    # OpenBLAS's idle threads would otherwise spin, on the cores that the workers need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     try:
-        with stoppable():
+        with stoppable(), seldom_collected():
             args = parse(sys.argv[1:] if argv is None else list(argv))
+            args.began = began
             command = import_module(f"clusterboard.harness.cli.{args.module}")
             return int(command.execute(args))
     except UserError as error:

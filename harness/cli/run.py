@@ -29,7 +29,7 @@ def execute(args: argparse.Namespace) -> int:
         if args.dry_run:
             dry_run(settings, executor)
             return 0
-        standings = sweep(settings, executor)
+        standings = sweep(settings, executor, args.began)
     print_answer(standings)
     note(f"Results are in {results_folder(standings.name)}; open report.html.")
     return 0 if (standings.runs["status"] == "ok").any() else 1

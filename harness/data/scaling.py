@@ -33,7 +33,9 @@ class Affine:
         return self
 
     def transform(self, X: Floats) -> Floats:
-        return (X - self.centre) / self.spread
+        rows = X - self.centre
+        rows /= self.spread
+        return rows
 
     def _measure(self, X: Floats) -> tuple[Floats, Floats]:
         return np.zeros(X.shape[1]), np.ones(X.shape[1])

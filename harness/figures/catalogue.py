@@ -69,17 +69,20 @@ RESULT_FIGURES: dict[str, Declared[Findings]] = {
 NAMES = (*DATA_FIGURES, *RESULT_FIGURES)
 
 
-def data_figures(dataset: Dataset, scoring_scaler: str) -> list[Picture]:
-    """The report's figures that need no runs."""
-    return _pictures(
-        DATA_FIGURES.items(), anonymous(dataset), drawing_space(dataset, scoring_scaler)
-    )
+def data_figures(
+    dataset: Dataset, scoring_scaler: str, space: Space | None = None
+) -> list[Picture]:
+    """The report's figures that need no runs. `space` is the `drawing_space`, if it is at hand."""
+    space = space or drawing_space(dataset, scoring_scaler)
+    return _pictures(DATA_FIGURES.items(), anonymous(dataset), space)
 
 
-def result_figures(findings: Findings, part: int = 0, parts: int = 1) -> list[Picture]:
+def result_figures(
+    findings: Findings, part: int = 0, parts: int = 1, space: Space | None = None
+) -> list[Picture]:
     """Share number `part` (from 0) of `parts` of the report's other figures."""
     figures = [item for item in RESULT_FIGURES.items() if item[1].section][part::parts]
-    return _pictures(figures, _anonymous(findings), _space(findings))
+    return _pictures(figures, _anonymous(findings), space or _space(findings))
 
 
 def figure_files(

@@ -1,9 +1,8 @@
 """Where rows fall in the PCA view, and which of them are drawn."""
 
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from clusterboard.geometry.arrays import Bools, Floats, Ints
 from clusterboard.geometry.components import principal_components
@@ -32,16 +31,20 @@ def drawing_space(dataset: Dataset, scaler: str) -> Space:
 class Projection:
     """A space's first three components or its map, and the `rows` that are drawn.
 
-    Use `space.shared`.
+    Use `space.shared`. It holds no rows, so a worker can hand it to the page.
     """
 
     def __init__(self, space: Space) -> None:
-        self._X, self._components = space.X, space.shared(principal_components)
+        found = space.shared(principal_components)
+        self._components = replace(found, axes=found.axes[:, :3].copy())
         self.shares, self.rows = self._components.shares, sample_rows(len(space.X), DRAWN_ROWS)
         self.is_map = isinstance(space, Globe)
         if self.is_map:
             spread = self.place(space.X[self.rows]).var(axis=0)
             self.shares = spread / (spread.sum() or 1)
+        plane = self.place(space.X[self.rows])[:, : min(len(self.shares), 2)]
+        self.lone: Ints = self.rows[alone(plane)]
+        """Those of `rows` whose dots stand alone, under any partition."""
 
     def place(self, points: Floats) -> Floats:
         """(m, 2 or 3) coordinates. One feature gets heights in [0, 1) that spread its rows."""
@@ -70,11 +73,6 @@ class Projection:
         rare[0] = False
         return np.concatenate([rows, np.flatnonzero(rare[labels + 1])[:limit]])
 
-    @cached_property
-    def lone(self) -> Ints:
-        """Those of `rows` whose dots stand alone, under any partition."""
-        return self.rows[alone(self.place(self._X[self.rows])[:, : min(len(self.shares), 2)])]
-
     def shown(self, labels: Ints, limit: int = DRAWN_ROWS) -> tuple[Ints, int]:
         """What is `drawn` in a plot that is passed on, and how many lone rows that leaves out."""
         rows = self.drawn(labels, limit)
@@ -84,6 +82,8 @@ class Projection:
 
 def alone(points: Floats) -> Bools:
     """Which dots have too few others near them, so that their place would tell about one row."""
+    from scipy.spatial import KDTree  # A sweep's main process never needs it.
+
     if len(points) < FEW_ROWS:
         return np.ones(len(points), dtype=bool)
     trimmed = min(FEW_ROWS - 1, len(points) // 4)

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from clusterboard.geometry.components import on_components
 from clusterboard.geometry.sampling import sample, sample_rows
 from clusterboard.geometry.space import Space
-from clusterboard.harness.data.scaling import built_in_scalers, scale
+from clusterboard.harness.data.scaling import built_in_scalers, scale, scoring_scaler
 from clusterboard.harness.figures import sheet
 from clusterboard.harness.figures.captions import entry_name, parameters
 from clusterboard.harness.figures.colours import NOISE_COLOUR
@@ -60,9 +60,11 @@ def k_distance(findings: Findings, space: Space) -> Drawing | None:
     entry = next((row for row in leaders(findings) if row["algorithm"] == "dbscan"), None)
     if entry is None or entry["scaler"] not in built_in_scalers():
         return None
-    chosen, fitted = parameters(entry), Space(scale(findings.dataset, entry["scaler"]))
+    chosen, fitted = parameters(entry), space
+    if entry["scaler"] != scoring_scaler(findings.dataset, findings.scoring_scaler):
+        fitted = Space(scale(findings.dataset, entry["scaler"]))
     if chosen.get("pca"):
-        fitted = on_components(fitted, chosen["pca"])
+        fitted = fitted.shared(on_components, chosen["pca"])
     rows = entry.get("fitted_rows")
     X = sample(fitted, int(rows) if pd.notna(rows) else None).space.X
     eps, neighbour = chosen["eps"], min(chosen.get("min_samples", 5), len(X))

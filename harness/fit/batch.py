@@ -22,6 +22,8 @@ def run_batch(bench: Workbench, search: Search, specs: Sequence[RunSpec]) -> lis
     """An outcome for each spec. A fit that raises fails alone."""
     attempts = [_attempt(bench, search, spec) for spec in specs]
     fits = [attempt for attempt in attempts if isinstance(attempt, Fitted)]
+    if fits and search.labels is None:
+        bench.keep_components(search.scaler, {spec.params.get("pca") for spec in specs})
     scorer = bench.scoring_space.shared(_scorer, bench.dataset)
     scores = iter(scorer.score([fitted.fit.labels for fitted in fits], _wanted(bench)))
     shared = sum(fitted.shared_seconds for fitted in fits) / max(len(fits), 1)

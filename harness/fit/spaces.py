@@ -69,10 +69,9 @@ DERIVED: dict[str, Callable[[Workbench, Component, Algorithm, Limits], Axis]] = 
 def derive(
     bench: Workbench, scaler: Component, algorithm: Algorithm, limits: Limits
 ) -> dict[str, Axis]:
-    """The algorithm's axes, with each `auto` that we can derive filled in."""
+    """Those of the algorithm's axes that are `auto`, as far as we can derive them."""
     return {
         name: DERIVED[name](bench, scaler, algorithm, limits)
-        if name in DERIVED and axis == ("auto",)
-        else axis
         for name, axis in algorithm.axes.items()
+        if name in DERIVED and axis == ("auto",)
     }

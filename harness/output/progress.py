@@ -12,6 +12,8 @@ from rich.progress import Progress as Bar
 from clusterboard.harness.output.terminal import SILENT, note
 
 _LINE_EVERY = 10.0
+_SOUND_SHARE, _SOUND_SECONDS = 1 / 3, 3.0
+"""Runs come in batches, an algorithm at a time, so the pace is known only after this much."""
 
 
 class Progress:
@@ -20,7 +22,7 @@ class Progress:
     def __init__(self, total: int, deadline: float = math.inf) -> None:
         self._deadline = deadline
         self._total, self._made, self._reused = total, 0, 0
-        self._start = self._told = time.monotonic()
+        self._start = self._first = self._told = time.monotonic()
         console = Console(stderr=True)
         self._bar = Bar(
             BarColumn(),
@@ -53,12 +55,18 @@ class Progress:
         self._made += made
         self._reused += not made
         now, done = time.monotonic(), self._made + self._reused
-        text = "runs"
-        if self._made:
-            left = (now - self._start) / self._made * (self._total - done)
-            left = max(0, min(left, self._deadline - now))
-            text = f"runs, about {timedelta(seconds=round(left))} left"
+        if made and self._made == 1:
+            self._first = now
+        text = f"runs{self._time_left(now)}"
         self._bar.update(self._task, completed=done, description=text)
         if self._bar.disable and now - self._told > _LINE_EVERY:
             self._told = now
             note(f"{done}/{self._total} {text}")
+
+    def _time_left(self, now: float) -> str:
+        """The wait for the first run is left out of the pace: it may have been for compiling."""
+        to_make, seconds = self._total - self._reused, now - self._first
+        word, left = "at most", max(0, self._deadline - now)
+        if self._made > _SOUND_SHARE * to_make and seconds > _SOUND_SECONDS:
+            word, left = "about", min(left, seconds / self._made * (to_make - self._made))
+        return f", {word} {timedelta(seconds=round(left))} left" if left < math.inf else ""

@@ -10,6 +10,7 @@ import numpy as np
 from clusterboard.harness.data.dataset import Dataset
 from clusterboard.harness.figures.entries import leaders
 from clusterboard.harness.figures.picture import Picture
+from clusterboard.harness.figures.projection import Projection
 from clusterboard.harness.leaderboard.findings import Findings
 from clusterboard.harness.leaderboard.standings import Standings
 from clusterboard.harness.output.terminal import note
@@ -32,6 +33,7 @@ class Reporter:
     ) -> None:
         self._executor = executor
         self._pictures: dict[str, list[Future[list[Picture]]]] = {}
+        self._planes: dict[str, Future[Projection]] = {}
         for dataset in datasets if len(datasets) <= _ILLUSTRATED else []:
             drawn = executor.submit(call_on(dataset, _draw_data, scoring_scaler))
             self._pictures[dataset.name] = [drawn]
@@ -46,6 +48,8 @@ class Reporter:
             parts = min(self._executor.slots(), 4) if len(findings.dataset.X) < _LARGE else 1
             # The workers hold the dataset already.
             light = replace(findings, dataset=_NO_DATASET, fits=fits, plots={})
+            plane = call_on(findings.dataset, _plane, findings.scoring_scaler)
+            self._planes[name] = self._executor.submit(plane)
             for part in range(parts):
                 call = call_on(findings.dataset, _draw_results, light, part, parts)
                 futures.append(self._executor.submit(call))
@@ -60,7 +64,8 @@ class Reporter:
 
             comparison = across_datasets(standings)
         pictures = {name: self._finished(name) for name in self._pictures}
-        return render_report(standings, pictures, comparison).encode()
+        planes = {name: own.result() for name, own in self._planes.items() if not own.exception()}
+        return render_report(standings, pictures, comparison, planes).encode()
 
     def _finished(self, dataset: str) -> list[Picture]:
         pictures = []
@@ -72,13 +77,18 @@ class Reporter:
         return pictures
 
 
+def _plane(bench: "Workbench", scoring_scaler: str) -> Projection:
+    return bench.drawing_space(scoring_scaler).shared(Projection)
+
+
 def _draw_data(bench: "Workbench", scoring_scaler: str) -> list[Picture]:
     from clusterboard.harness.figures.catalogue import data_figures
 
-    return data_figures(bench.dataset, scoring_scaler)
+    return data_figures(bench.dataset, scoring_scaler, bench.drawing_space(scoring_scaler))
 
 
 def _draw_results(bench: "Workbench", findings: Findings, part: int, parts: int) -> list[Picture]:
     from clusterboard.harness.figures.catalogue import result_figures
 
-    return result_figures(replace(findings, dataset=bench.dataset), part, parts)
+    space = bench.drawing_space(findings.scoring_scaler)
+    return result_figures(replace(findings, dataset=bench.dataset), part, parts, space)

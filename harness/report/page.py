@@ -16,7 +16,7 @@ from clusterboard.harness.data.reading_notes import summary_lines
 from clusterboard.harness.data.scaling import built_in_scalers
 from clusterboard.harness.figures.captions import settings
 from clusterboard.harness.figures.picture import Picture
-from clusterboard.harness.figures.projection import drawing_space
+from clusterboard.harness.figures.projection import Projection, drawing_space
 from clusterboard.harness.leaderboard.alternatives import offers, pick_command
 from clusterboard.harness.leaderboard.caveats import LABELS_HELPED, caveats
 from clusterboard.harness.leaderboard.columns import preferred_counts
@@ -42,10 +42,17 @@ def render_report(
     standings: Standings,
     pictures: Mapping[str, Sequence[Picture]],
     comparison: "Comparison | None" = None,
+    planes: Mapping[str, Projection] | None = None,
 ) -> str:
-    """The page. A dataset that `pictures` does not name is shown in brief."""
+    """The page. A dataset that `pictures` does not name is shown in brief.
+
+    `planes` are the datasets' PCA views, where a worker has found them already.
+    """
     standings = replace(standings, runs=_safe(standings.runs), entries=_safe(standings.entries))
-    datasets = [_dataset(standings, name, pictures.get(name)) for name in standings.datasets]
+    datasets = [
+        _dataset(standings, name, pictures.get(name), (planes or {}).get(name))
+        for name in standings.datasets
+    ]
     template = _environment().get_template("report.html")
     return template.render(
         name=standings.name,
@@ -64,10 +71,12 @@ def _safe(runs: pd.DataFrame) -> pd.DataFrame:
     return runs.assign(reason=runs["reason"].map(without_arrays, na_action="ignore"))
 
 
-def _dataset(standings: Standings, name: str, pictures: Sequence[Picture] | None) -> dict[str, Any]:
+def _dataset(
+    standings: Standings, name: str, pictures: Sequence[Picture] | None, plane: Projection | None
+) -> dict[str, Any]:
     table, trust = standings.table(name), standings.summary.verdicts[name].trust
     runs, brief = standings.runs[standings.runs["dataset"] == name], pictures is None
-    return _answer(standings, name, brief) | {
+    return _answer(standings, name, brief, plane) | {
         "name": name,
         "table": table,
         "brief": brief,
@@ -84,7 +93,9 @@ def _dataset(standings: Standings, name: str, pictures: Sequence[Picture] | None
     }
 
 
-def _answer(standings: Standings, name: str, brief: bool) -> dict[str, Any]:
+def _answer(
+    standings: Standings, name: str, brief: bool, plane: Projection | None
+) -> dict[str, Any]:
     """The answer's panel and checks, and a panel for each other choice."""
     found = offers(standings, name, alone=brief)
     if not found:
@@ -92,6 +103,8 @@ def _answer(standings: Standings, name: str, brief: bool) -> dict[str, Any]:
     table, trust = standings.table(name), standings.summary.verdicts[name].trust
     answer, *others = found
     space = drawing_space(table, standings.summary.scoring_scaler)
+    if plane:
+        space.adopt(Projection, plane)
     audit, overall = Audit([offer.labels for offer in found]), overall_rows(answer.labels)
     traits = Traits(table, overall)
     audit.admits(overall)

@@ -43,7 +43,8 @@ def make_plan(
         for algorithm, scaler in pairings(settings, algorithms, dataset)
     ]
     _refuse_excess(sum(search.size for _, search in drafts) * len(settings.seeds))
-    pending = [(s, _derive(settings, dataset, s, executor)) for dataset, s in drafts]
+    started: dict[object, Future[dict[str, Axis]]] = {}
+    pending = [(s, _derive(settings, dataset, s, executor, started)) for dataset, s in drafts]
     searches = [_completed(search, axes) if axes else search for search, axes in pending]
     _refuse_excess(sum(search.size for search in searches) * len(settings.seeds))
     return [replace(search, seed=seed) for search in searches for seed in settings.seeds]
@@ -99,19 +100,25 @@ def _draws(dataset: Dataset) -> int:
 
 
 def _derive(
-    settings: Settings, dataset: Dataset, search: Search, executor: Executor
+    settings: Settings,
+    dataset: Dataset,
+    search: Search,
+    executor: Executor,
+    started: dict[object, Future[dict[str, Axis]]],
 ) -> Future[dict[str, Axis]] | None:
-    if _AUTO not in search.axes.values():
+    """k depends on the dataset alone, so searches that lack nothing else share one call."""
+    if not (wanted := [name for name, axis in search.axes.items() if axis == _AUTO]):
         return None
-    algorithm = replace(search.algorithm, axes=search.axes)
-    return executor.submit(
-        call_on(dataset, tasks.derive, search.scaler, algorithm, settings.limits)
-    )
+    key = dataset.name if wanted == ["k"] else search
+    if key not in started:
+        arguments = search.scaler, replace(search.algorithm, axes=search.axes), settings.limits
+        started[key] = executor.submit(call_on(dataset, tasks.derive, *arguments))
+    return started[key]
 
 
 def _completed(search: Search, axes: Future[dict[str, Axis]]) -> Search:
     try:
-        return replace(search, axes=axes.result())
+        return replace(search, axes={**search.axes, **axes.result()})
     except TaskFailed as error:
         reason = f"no search space could be derived: {error}"
         return replace(search, axes={}, obstacle=(error.status, reason))

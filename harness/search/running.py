@@ -18,6 +18,11 @@ from clusterboard.harness.workers.executor import Executor
 
 _RUNS_END, _CHECKS_END = 0.75, 0.9
 """The shares of a time budget after which no run goes on, and no check of the leaders."""
+_AFTER_RUNS, _AFTER_CHECKS = 1.2, 0.7
+"""Each leaves at least this many times what the start took, unless that is most of what is left.
+
+The report slows down as reading and planning do, on a large table or a busy machine.
+"""
 
 
 @dataclass(frozen=True)
@@ -42,8 +47,8 @@ def make_runs(
     """`began` is the sweep's start on the monotonic clock."""
     seconds, spent = settings.time_budget, time.monotonic() - began
     if seconds and spent > _RUNS_END * seconds:
-        note(f"Reading and planning took {spent:.0f} s. Raise time_budget to leave time for runs.")
-    deadline = began + _RUNS_END * seconds if seconds else math.inf
+        note(f"Starting and planning took {spent:.0f} s. Raise time_budget to leave time for runs.")
+    deadline, checks_end = (began + end for end in _ends(seconds, spent))
     with Progress(sum(search.size for search in searches), deadline) as progress:
         parts = settings, datasets, executor, ledger, progress.advance
         driver = TimedDriver(*parts, deadline) if seconds else Driver(*parts)
@@ -53,8 +58,19 @@ def make_runs(
             f"time_budget={seconds:g} ran out with {driver.unfinished} of {len(searches)} searches "
             "unfinished. The finished runs are ranked, and the same command continues."
         )
-    after = Bounded(executor, began + _CHECKS_END * seconds) if seconds else executor
+    after = Bounded(executor, checks_end) if seconds else executor
     return Runs(records, driver.unfinished, _intervals(searches), after)
+
+
+def _ends(seconds: float | None, spent: float) -> tuple[float, float]:
+    """When the runs must end, and when the checks, in seconds from the sweep's start."""
+    if not seconds:
+        return math.inf, math.inf
+    start = min(spent, (seconds - spent) / 2)
+    return (
+        min(_RUNS_END * seconds, seconds - _AFTER_RUNS * start),
+        min(_CHECKS_END * seconds, seconds - _AFTER_CHECKS * start),
+    )
 
 
 def _intervals(searches: list[Search]) -> dict[str, dict[str, dict[str, Any]]]:

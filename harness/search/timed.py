@@ -50,6 +50,8 @@ class TimedDriver(Driver):
     ) -> None:
         super().__init__(settings, datasets, executor, ledger, advance)
         self._deadline = deadline
+        self._logged, self._logging = 0, 0.0
+        """How many runs were logged so far, and in how many seconds."""
         self._turn = _TURN * self._left()
         self._lanes: dict[Search, _Lane] = {}
         self._spent: Counter[str] = Counter()
@@ -67,17 +69,25 @@ class TimedDriver(Driver):
             self.unfinished += bool(lane.waiting)
 
     def _left(self) -> float:
-        return self._deadline - time.monotonic()
+        """The time for further runs, once those that have ended are logged."""
+        backlog = len(self._finished) * self._logging / max(self._logged, 1)
+        return self._deadline - time.monotonic() - backlog
+
+    def _log(self) -> None:
+        began, waiting = time.monotonic(), len(self._finished)
+        super()._log()
+        self._logged += waiting - len(self._finished)
+        self._logging += time.monotonic() - began
 
     def _take_turns(self) -> bool:
         self._line_up()
-        while len(self._running) < self._executor.slots() and self._left() > 0:
+        while len(self._running) < self._executor.slots() and (left := self._left()) > 0:
             if not (able := [search for search, lane in self._lanes.items() if lane.waiting]):
                 break
             busy = Counter(batch.search.algorithm.name for batch, _ in self._running.values())
             search = min(able, key=lambda search: self._precedence(search, busy))
             alone = all(other.algorithm.name == search.algorithm.name for other in able)
-            self._take_turn(self._lanes[search], self._left() / (1 if alone else 2 + self._stopped))
+            self._take_turn(self._lanes[search], left / (1 if alone else 2 + self._stopped))
             self._line_up()
         return bool(self._running)
 

@@ -17,6 +17,12 @@ from clusterboard.harness.tracking.store import Store
 from clusterboard.harness.tracking.summaries import experiment_of, find_experiment
 
 
+def load_backend(settings: Settings) -> None:
+    """Import now what MLflow would import on opening the store. Nothing is touched."""
+    if locate(settings.tracking_uri).sql:
+        import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
+
+
 @contextmanager
 def writing(settings: Settings, wanted: str, datasets: Sequence[Dataset]) -> Iterator[Experiment]:
     """The experiment of the wanted name or, if that is other data's, of the next free one."""

@@ -16,7 +16,7 @@ from clusterboard.harness.errors import UserError
 from clusterboard.harness.output import progress
 from clusterboard.harness.output.writing import write_files
 from clusterboard.harness.result import Result
-from clusterboard.harness.search import timed
+from clusterboard.harness.search import running, timed
 from clusterboard.harness.sweep import sweep_in_memory
 from clusterboard.harness.workers import open_executor
 from clusterboard.harness.workers.executor import TaskFailed
@@ -132,7 +132,24 @@ def test_the_estimate_of_the_time_left_knows_the_deadline(monkeypatch, capsys):
     times = iter([0, 20])
     monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(times)))
     progress.Progress(100, deadline=30).advance(True)
-    assert "about 0:00:10 left" in capsys.readouterr().err
+    assert "at most 0:00:10 left" in capsys.readouterr().err
+
+
+def test_no_estimate_rests_on_the_first_runs_or_on_the_wait_for_them(monkeypatch, capsys):
+    times = iter([0, *range(500, 600)])
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(times)))
+    shown = progress.Progress(100)
+    for _ in range(40):
+        shown.advance(True)
+    lines = capsys.readouterr().err.splitlines()
+    assert lines == ["1/100 runs", "12/100 runs", "23/100 runs", "34/100 runs, about 0:01:04 left"]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "start", "ends"), [(600, 3, (450, 540)), (40, 10, (28, 33)), (10, 6, (7.5, 8.6))]
+)
+def test_a_slow_start_leaves_more_of_the_budget_for_the_report(seconds, start, ends):
+    assert running._ends(seconds, start) == pytest.approx(ends)
 
 
 def test_a_budget_gives_every_algorithm_as_many_runs(sweep, capsys):

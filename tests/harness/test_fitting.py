@@ -88,7 +88,7 @@ def test_a_sweep_says_that_it_used_components_and_predicts_with_them(cli):
     X, groups = make_blobs(90, 70, random_state=0)
     table = pd.DataFrame(X).add_prefix("x")
     result = run(table, overrides=["algorithm=gmm,kmeans", "scaler=none", "k=3", "trust=false"])
-    assert "since the table is wide: gmm 50." in cli("leaderboard").out
+    assert "since the table is wide: gmm on 50." in cli("leaderboard").out
     mixture = result.runs.set_index("algorithm").loc["gmm"]
     (table + 0.01).to_csv("new.csv", index=False)
     assert cli("predict", "new.csv", "--run", mixture["run_id"], "-o", "out.csv").code == 0
