@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -67,6 +68,18 @@ class Started(subprocess.Popen):
         until(lambda: not self.family(), 10)
         assert "Traceback" not in self.output, self.output
         return self.output
+
+    def stopped_by(self, stop):
+        """Send a sweep this signal, and check how it ends."""
+        # A terminal sends Ctrl-C to the whole process group.
+        (os.killpg if stop == signal.SIGINT else os.kill)(self.pid, stop)
+        if stop == signal.SIGKILL:
+            assert self.wait() == -stop
+            until(lambda: not self.family(), 10)
+        else:
+            # Python may end by raising SIGINT on itself, which a shell reports as 130 too.
+            assert self.wait(60) in (130, -signal.SIGINT), self.output
+            assert "the same command resumes" in self.finish(self.returncode)
 
     def end(self):
         for process in self.family():

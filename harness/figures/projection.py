@@ -91,7 +91,9 @@ def alone(points: Floats) -> Bools:
     # An axis along which nothing but rounding errors or a few rows differ must not set the scale.
     shares = points / (np.maximum(extent, 1e-6 * extent.max()) if extent.any() else 1)
     reach = KDTree(shares).query(shares, [FEW_ROWS])[0][:, 0]
-    return np.asarray(reach > max(_LONE_SHARE, _LONE_FACTOR * np.median(reach)))
+    usual = np.median(reach)
+    # Where most dots coincide, as ratings do, the next value is a long way off for every row.
+    return np.asarray(reach > (max(_LONE_SHARE, _LONE_FACTOR * usual) if usual > 1e-9 else 1))
 
 
 def view_limits(values: Floats) -> tuple[float, float]:

@@ -139,6 +139,11 @@ def test_ordinary_rows_are_not_lone(rows):
     assert (found[-2:].all(), found[:-2].mean() < 0.02) == (True, True)
 
 
+def test_a_rare_pair_of_ratings_is_not_lone():
+    ratings = np.random.default_rng(0).integers(1, 6, (130, 2))
+    assert list(np.flatnonzero(alone(np.vstack([ratings, [40.0, 3]])))) == [130]
+
+
 def test_the_report_leaves_out_the_rows_that_an_error_quotes(standings):
     failed = {"status": "failed", "eligible": False, "reason": "ValueError: [[7770.5 -888. ]]"}
     runs = pd.concat([standings.runs, standings.runs.assign(**failed, run_id="x", algorithm="y")])

@@ -17,7 +17,6 @@ from tests.processes import (
     query,
     run_ids,
     table,
-    until,
 )
 
 pytestmark = pytest.mark.slow
@@ -58,15 +57,8 @@ def test_a_killed_sweep_resumes_to_the_same_result(
     sweep = start(*SWEEP)
     sweep.reaches(event)
     time.sleep(chance.uniform(0, most_delay))
-    # A terminal sends Ctrl-C to the whole process group.
-    (os.killpg if stop == signal.SIGINT else os.kill)(sweep.pid, stop)
-    if stop == signal.SIGKILL:
-        assert sweep.wait() == -stop
-        until(lambda: not sweep.family(), 10)
-    else:
-        # Python may end by raising SIGINT on itself, which a shell reports as 130 too.
-        assert sweep.wait(60) in (130, -signal.SIGINT), sweep.output
-        assert "the same command resumes" in sweep.finish(sweep.returncode)
+    sweep.stopped_by(stop)
+    if stop != signal.SIGKILL:
         assert query(project, RUNNING) == []
     kept = query(project, FINISHED)
     if stage == "logging":

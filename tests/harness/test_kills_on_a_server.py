@@ -22,7 +22,6 @@ from tests.processes import (
     free_port,
     query,
     table,
-    until,
 )
 
 pytestmark = pytest.mark.slow
@@ -114,13 +113,7 @@ def test_a_killed_sweep_resumes_to_the_same_store(
     requests = random.Random(seed).choice(list(uninterrupted.stages[stage]))
     with started(server, project) as sweep:
         sweep.reaches(lambda: len(server.asked) >= requests)
-        (os.killpg if stop == signal.SIGINT else os.kill)(sweep.pid, stop)
-        if stop == signal.SIGKILL:
-            assert sweep.wait() == -stop
-            until(lambda: not sweep.family(), 10)
-        else:
-            assert sweep.wait(60) in (130, -signal.SIGINT), sweep.output
-            assert "the same command resumes" in sweep.finish(sweep.returncode)
+        sweep.stopped_by(stop)
     kept = query(server.folder, FINISHED)
 
     with started(server, project) as sweep:
