@@ -15,6 +15,7 @@ from clusterboard.harness.records import FIT_FILE, Fit, Outcome, RunSpec, Search
 from clusterboard.metrics.catalogue import METRICS
 from clusterboard.metrics.native import native_scores
 from clusterboard.metrics.sampling import scored_rows
+from clusterboard.metrics.score.sketch import sketch
 from clusterboard.metrics.scorer import Scorer, Scores
 
 
@@ -38,6 +39,11 @@ def run_batch(bench: Workbench, search: Search, specs: Sequence[RunSpec]) -> lis
         plots = _plots(bench, fit, scorer.rows) if bench.scoring.plots else {}
         outcomes.append(replace(outcome, files={FIT_FILE: pack_fit(fit), **plots}))
     return outcomes
+
+
+def prepare_scoring(bench: Workbench) -> None:
+    """Build the largest of the structures that every batch's scores need."""
+    bench.scoring_space.shared(sketch)
 
 
 def _plots(bench: Workbench, fit: Fit, scored: Ints | None) -> dict[str, bytes]:

@@ -30,6 +30,12 @@ def derive(
     return spaces.derive(bench, scaler, algorithm, limits)
 
 
+def prepare_scoring(bench: "Workbench") -> None:
+    from clusterboard.harness.fit import batch
+
+    batch.prepare_scoring(bench)
+
+
 def run_batch(bench: "Workbench", search: Search, specs: Sequence[RunSpec]) -> list[Outcome]:
     from clusterboard.harness.fit import batch
 

@@ -45,6 +45,9 @@ def make_plan(
     _refuse_excess(sum(search.size for _, search in drafts) * len(settings.seeds))
     started: dict[object, Future[dict[str, Axis]]] = {}
     pending = [(s, _derive(settings, dataset, s, executor, started)) for dataset, s in drafts]
+    if len(datasets) == 1 and datasets[0].name in started:
+        for _ in range(executor.slots() - 1):  # They would wait for the one that probes k.
+            executor.submit(call_on(datasets[0], tasks.prepare_scoring))
     searches = [_completed(search, axes) if axes else search for search, axes in pending]
     _refuse_excess(sum(search.size for search in searches) * len(settings.seeds))
     return [replace(search, seed=seed) for search in searches for seed in settings.seeds]

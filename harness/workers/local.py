@@ -16,6 +16,8 @@ from clusterboard.harness.workers.process import Process
 MOST_BY_DEFAULT = 8
 """More workers than this outrun the one process that logs; further cores go to their kernels."""
 _SMALL_ROWS, _SMALL_CELLS = 1000, 50_000
+_HEAVY_BYTES = 10_000_000
+"""With a larger table, memory is worth more than a quick restart."""
 
 
 class LocalExecutor:
@@ -71,6 +73,12 @@ class LocalExecutor:
             process.close()
             process = self._idle.get()
         try:
+            self._spare_memory(call)
             return process.run(call)
         finally:
             self._idle.put(process)
+
+    def _spare_memory(self, call: Call[Value]) -> None:
+        heavy = call.dataset and call.dataset.X.nbytes > _HEAVY_BYTES
+        if heavy and self._nursery and all(p.was_started for p in self._processes[: self._count]):
+            self._nursery.unload()

@@ -21,8 +21,9 @@ from clusterboard.harness.workers.tether import Tether, Tethered
 _SERIAL = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")}
 _SERIAL["VECLIB_MAXIMUM_THREADS"] = "1"
 _NUMBER = struct.Struct("q")
-_FORK = 0
-"""The request for a worker, whose pid is the answer. Any other is a pid, for its exit code."""
+_FORK, _UNLOAD = 0, -1
+"""Requests. The first is answered with a new worker's pid; a pid, with that worker's exit code."""
+_COMMAND = (sys.executable, "-P", "-m", "clusterboard.harness.workers.worker")
 _PIPED = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
 
 
@@ -49,8 +50,7 @@ def _interpreter(threads: int, streams: dict[str, Any], *arguments: str) -> Teth
     environment = os.environ | _SERIAL
     environment["NUMBA_NUM_THREADS"] = str(threads)
     environment["PYTHONPATH"] = os.pathsep.join(path or "." for path in sys.path)
-    command = [sys.executable, "-P", "-m", "clusterboard.harness.workers.worker", *arguments]
-    return Tethered(command, env=environment, **streams)
+    return Tethered([*_COMMAND, *arguments], env=environment, **streams)
 
 
 class Nursery:
@@ -90,6 +90,13 @@ class Nursery:
             code = self._ask(pid)
         return -signal.SIGKILL if code is None else code
 
+    def unload(self) -> None:
+        """Give up the libraries' memory. Later workers import them for themselves."""
+        with self._lock:
+            if self._loaded:
+                self._loaded = False
+                self._ask(_UNLOAD)
+
     def refuse(self) -> None:
         """Fork no more, and let nobody wait for the imports."""
         self._closed = True
@@ -104,10 +111,10 @@ class Nursery:
 
     def _start(self) -> None:
         self._line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        self._used = False
+        self._used, self._loaded = False, True
         with theirs:
             streams = {"stdin": theirs, "stdout": subprocess.DEVNULL}
-            self._process = _interpreter(self._threads, streams, "nursery")
+            self._process = _interpreter(self._threads, streams, "nursery", "loaded")
 
     def _stop(self) -> None:
         self._process.end()
@@ -147,6 +154,9 @@ def breed() -> None:
     with socket.socket(fileno=os.dup(0)) as line:
         while (message := socket.recv_fds(line, _NUMBER.size, 2))[0]:
             (request,), pipes = _NUMBER.unpack(message[0]), message[1]
+            if request == _UNLOAD:  # Under the same pid, it stays its workers' parent.
+                line.send(message[0])
+                os.execv(_COMMAND[0], [*_COMMAND, "nursery"])
             answer = os.fork() if request == _FORK else _reap(request)
             born = request == _FORK and not answer
             for stream, pipe in enumerate(pipes):

@@ -30,6 +30,10 @@ class Process:
         self._closed = False
         self._lock = threading.Lock()
 
+    @property
+    def was_started(self) -> bool:
+        return self._child is not None
+
     def run(self, call: Call[Value]) -> Value:
         """The call's value. A call whose process is killed from outside gets a second try."""
         value, error = self._attempt(call, last=False)

@@ -100,7 +100,8 @@ def _reply(replies: BinaryIO, value: object) -> None:
 
 
 if __name__ == "__main__":
-    if "nursery" in sys.argv:
+    if "loaded" in sys.argv:
         load_libraries()
+    if "nursery" in sys.argv:
         breed()
     serve()

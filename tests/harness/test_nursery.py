@@ -4,11 +4,13 @@ import sys
 import time
 from contextlib import closing
 
+import numpy as np
 import psutil
 import pytest
 
 from clusterboard.harness.config.settings import Component, Scoring
-from clusterboard.harness.workers.executor import TaskFailed, call
+from clusterboard.harness.data.dataset import Dataset
+from clusterboard.harness.workers.executor import TaskFailed, call, call_on
 from clusterboard.harness.workers.local import LocalExecutor
 from tests.processes import until
 
@@ -38,6 +40,20 @@ def test_forked_workers_outlast_their_own_deaths_and_the_nurserys():
         other, last = ask(os.getppid), ask(os.getpid)
         assert other != nursery.pid
     until(lambda: not psutil.pid_exists(other) and not psutil.pid_exists(last), 5)
+
+
+@pytest.mark.slow
+def test_the_nursery_leaves_its_memory_to_a_heavy_table_and_still_serves():
+    X = np.zeros((2000, 1000))
+    table = Dataset("heavy", X, tuple(map(str, range(1000))), np.ones(1000), np.ones(2000, bool))
+    with closing(LocalExecutor(1, SCORING)) as executor:
+        nursery = psutil.Process(executor.submit(call(os.getppid)).result())
+        loaded = nursery.memory_info().rss
+        executor.submit(call_on(table, bool)).result()
+        with pytest.raises(TaskFailed, match="exited with code 3"):
+            executor.submit(call(os._exit, 3)).result()
+        assert executor.submit(call(os.getppid)).result() == nursery.pid
+        assert nursery.memory_info().rss < loaded / 4
 
 
 def test_closing_does_not_wait_for_the_imports():
