@@ -1,4 +1,4 @@
-"""What the centre-based estimators require of their parameters and of the data."""
+"""What the estimators require of their parameters and of the data."""
 
 import math
 from collections.abc import Sequence

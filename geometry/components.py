@@ -64,7 +64,7 @@ def _from_gram(centred: Floats, count: int) -> tuple[Floats, Floats]:
 
     wide = centred.shape[1] > len(centred)
     rows, side = centred if wide else centred.T, min(centred.shape)
-    leading = side - count, side - 1
+    leading = (side - count, side - 1) if 3 * count < side else None  # Else all come sooner.
     values, vectors = eigh((rows @ rows.T).T, overwrite_a=True, subset_by_index=leading)
     if len(values) < count:  # LAPACK can lose eigenvalues where the subset ends among equal ones.
         values, vectors = np.linalg.eigh(rows @ rows.T)

@@ -25,7 +25,7 @@ _MARGIN = 0.1
 
 def cluster_counts(space: Space, limits: Limits) -> tuple[int, ...]:
     """The values of k for every scaler and algorithm. Call it through `space.shared`."""
-    least, distinct = limits.min_clusters, len(sample(space, ROWS).space.shared(distinct_rows)[0])
+    least, distinct = limits.min_clusters, len(distinct_rows(sample(space, ROWS).space)[0])
     most = min(limits.max_clusters or MOST_CLUSTERS, distinct, len(space.X) - 1)
     if limits.max_clusters and most - least < ALWAYS + EXTRA:
         return tuple(range(least, max(least, most) + 1))

@@ -73,6 +73,7 @@ class LocalExecutor:
             process.close()
             process = self._idle.get()
         try:
+            process.started()
             self._spare_memory(call)
             return process.run(call)
         finally:
