@@ -1,10 +1,12 @@
 """`python -m benchmarks [--other-shapes] [NAME ...]` prints the table of docs/performance.md."""
 
 import argparse
+import compileall
 import os
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
+from benchmarks.processes import ROOT
 from benchmarks.timing import print_rows
 
 USUAL = ("sweeps", "indices", "density", "centres", "reading", "tracking")
@@ -17,6 +19,8 @@ def main() -> None:
     parser.add_argument("--other-shapes", action="store_true", help="inputs without a target")
     args = parser.parse_args()
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+    for package in ("harness", "algorithms", "geometry", "metrics"):
+        compileall.compile_dir(ROOT / package, quiet=1)  # As pip has done for every peer.
     print("| Work | Ours | Fastest peer | Its time | Ratio | Target | Remark |")
     print("|---|--:|---|--:|--:|--:|---|", flush=True)
     for name in args.names or USUAL:
