@@ -62,7 +62,7 @@ class Nursery:
 
     def __init__(self, threads: int) -> None:
         self._threads, self._lock = threads, threading.RLock()
-        self._closed = self._used = False
+        self._closed = self._used = self._loaded = False
         self._start()
 
     def fork(self) -> Child:
