@@ -1,6 +1,7 @@
 """What `run` and `load` return."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -92,9 +93,12 @@ class Result:
     ) -> Self:
         """As `clusterboard pick`: this result, the store and results/NAME/ follow the choice."""
         from clusterboard.harness.picking import pick
+        from clusterboard.harness.workers.local import LocalExecutor
 
         listed = names.split(",") if isinstance(names, str) else names
-        picked = pick(self._standings, Wish(clusters, run, listed, undo, dataset), self._config_dir)
+        wish = Wish(clusters, run, listed, undo, dataset)
+        with closing(LocalExecutor(None)) as workers:
+            picked = pick(self._standings, wish, self._config_dir, workers)
         self.__dict__ = vars(Result(picked, self._config_dir))  # Nothing cached stays.
         return self
 

@@ -24,6 +24,7 @@ class Workbench:
         self.dataset = dataset
         self.scoring = scoring
         self._scalings: dict[str, Scaling] = {}
+        self._drawn: dict[str, Space] = {}
         self._large = dataset.X.nbytes > _LARGE_BYTES
         self._reduced: dict[tuple[str, int | None], Space] = {}
 
@@ -59,7 +60,9 @@ class Workbench:
         """The space of the figures, which is that of the scores unless a user's scaler made it."""
         if self.scoring.scaler == built_in_scalers().get(scaler):
             return self.scoring_space
-        return drawing_space(self.dataset, scaler)
+        if scaler not in self._drawn:
+            self._drawn[scaler] = drawing_space(self.dataset, scaler)
+        return self._drawn[scaler]
 
     def make_room(self) -> None:
         """Forget a large table's spaces, but for the scoring space."""

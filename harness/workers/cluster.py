@@ -189,10 +189,10 @@ def _run_on_worker(work: _Parcel, dataset: Dataset | None) -> tuple[Any, Excepti
         _held[sweep] = dict([(name, dataset), *others[: KEPT_DATASETS - 1]])
     key = sweep, threading.get_ident()
     if key not in _running:
-        _running[key] = Process(scoring, partial(fresh_worker, threads=1))
+        _running[key] = Process(partial(fresh_worker, threads=1))
         threading.Thread(target=_watch, args=(key, get_worker()), daemon=True).start()
     try:
-        return _running[key].run(replace(call, dataset=dataset)), None
+        return _running[key].run(replace(call, dataset=dataset), scoring), None
     except (TaskFailed, UserError) as error:
         return None, error
     except CancelledError:

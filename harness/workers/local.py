@@ -7,7 +7,7 @@ from queue import LifoQueue
 
 from joblib import cpu_count
 
-from clusterboard.harness.config.settings import Scoring
+from clusterboard.harness.config.settings import Component, Scoring
 from clusterboard.harness.workers.executor import Call, Value
 from clusterboard.harness.workers.memory import free_bytes, workers_within
 from clusterboard.harness.workers.nursery import Nursery, fresh_worker
@@ -18,6 +18,8 @@ MOST_BY_DEFAULT = 8
 _SMALL_ROWS, _SMALL_CELLS = 1000, 50_000
 _HEAVY_BYTES = 10_000_000
 """With a larger table, memory is worth more than a quick restart."""
+_UNSCALED = Scoring(Component("none", None))
+"""For calls that score nothing, such as those that draw."""
 
 
 class LocalExecutor:
@@ -28,14 +30,15 @@ class LocalExecutor:
     by default where the free memory would not hold them all, each with its copies of a table.
     """
 
-    def __init__(self, workers: int | None, scoring: Scoring) -> None:
+    def __init__(self, workers: int | None, scoring: Scoring = _UNSCALED) -> None:
+        self.scoring = scoring
+        """It may be set later, until the first call on a dataset."""
         cores, self._chosen, self._free = cpu_count(), workers, free_bytes()
         self._count = workers or min(cores, MOST_BY_DEFAULT, workers_within(self._free))
         threads = max(1, cores // self._count)
         # macOS's system libraries do not survive a fork, and Windows has none.
         self._nursery = Nursery(threads) if sys.platform == "linux" else None
-        start = self._nursery.fork if self._nursery else partial(fresh_worker, threads)
-        self._arguments = scoring, start
+        self._new_child = self._nursery.fork if self._nursery else partial(fresh_worker, threads)
         self._processes: list[Process] = []
         self._idle: LifoQueue[Process] = LifoQueue()
         self._threads = ThreadPoolExecutor(self._count)
@@ -62,7 +65,7 @@ class LocalExecutor:
 
     def _start(self, count: int) -> None:
         while len(self._processes) < count:
-            self._processes.append(Process(*self._arguments))
+            self._processes.append(Process(self._new_child))
             if not self._nursery:
                 self._processes[-1].started()
             self._idle.put(self._processes[-1])
@@ -75,7 +78,7 @@ class LocalExecutor:
         try:
             process.started()
             self._spare_memory(call)
-            return process.run(call)
+            return process.run(call, self.scoring)
         finally:
             self._idle.put(process)
 

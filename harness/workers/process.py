@@ -23,8 +23,8 @@ _FROM_OUTSIDE = (-9, -15)
 class Process:
     """Runs one call at a time. The first call starts it, as does the next after its death."""
 
-    def __init__(self, scoring: Scoring, start: Callable[[], Child]) -> None:
-        self._scoring, self._start = scoring, start
+    def __init__(self, start: Callable[[], Child]) -> None:
+        self._start = start
         self._child: Child | None = None
         self._held: list[str] = []
         self._closed = False
@@ -34,9 +34,9 @@ class Process:
     def was_started(self) -> bool:
         return self._child is not None
 
-    def run(self, call: Call[Value]) -> Value:
+    def run(self, call: Call[Value], scoring: Scoring) -> Value:
         """The call's value. A call whose process is killed from outside gets a second try."""
-        value, error = self._attempt(call, last=False)
+        value, error = self._attempt(call, scoring, last=False)
         if isinstance(error, UserError):
             raise error
         if error:
@@ -48,13 +48,13 @@ class Process:
             self._closed = True
             self._stop()
 
-    def _attempt(self, call: Call[Any], last: bool) -> Any:
+    def _attempt(self, call: Call[Any], scoring: Scoring, last: bool) -> Any:
         child = self.started()
         assert child.stdin
         assert child.stdout
         deadline = Deadline(call.timeout, child.end)
         try:
-            pickle.dump(self._request(call), child.stdin, pickle.HIGHEST_PROTOCOL)
+            pickle.dump(self._request(call, scoring), child.stdin, pickle.HIGHEST_PROTOCOL)
             child.stdin.flush()
             while isinstance(reply := pickle.load(child.stdout), str):
                 deadline.switch(reply)
@@ -66,7 +66,7 @@ class Process:
         if deadline.passed:
             raise TaskFailed(f"no result within {call.timeout:g} s", "timeout")
         if code in _FROM_OUTSIDE and not last:
-            return self._attempt(call, last=True)
+            return self._attempt(call, scoring, last=True)
         raise TaskFailed(_cause_of_death(code))
 
     def started(self) -> Child:
@@ -79,10 +79,10 @@ class Process:
                 self._child, self._held = self._start(), []
             return self._child
 
-    def _request(self, call: Call[Any]) -> tuple[Any, ...]:
+    def _request(self, call: Call[Any], scoring: Scoring) -> tuple[Any, ...]:
         """A dataset travels once, and stays while it is among the last few used."""
         name = call.dataset.name if call.dataset else None
-        new = (call.dataset, self._scoring) if name and name not in self._held else None
+        new = (call.dataset, scoring) if name and name not in self._held else None
         if name:
             self._held = [name, *(held for held in self._held if held != name)][:KEPT_DATASETS]
         return call.pickled, call.plugins, name, new, self._held
