@@ -155,3 +155,12 @@ def unbalanced(rng: Generator, n: int) -> Labelled:
     centres = _place(rng, [spread * np.eye(d) for spread in spreads], rng.uniform(5, 10), 0.4)
     parts = zip(sizes, spreads, centres, strict=True)
     return stack([spread * cloud(rng, size, d, "normal") + at for size, spread, at in parts])
+
+
+def overlapping(rng: Generator, n: int) -> Labelled:
+    """Gaussians of unlike shapes that run into each other, so that the best border is curved."""
+    d, k = int(rng.choice([2, 2, 2, 3, 4, 6])), int(log_uniform(rng, 2, 5))
+    shapes = [np.exp(0.5 * rng.normal(size=(d, 1))) * rotation(rng, d) for _ in range(k)]
+    centres = _place(rng, shapes, rng.uniform(2.8, 4.5), 0)
+    parts = zip(split_rows(rng, n, k, 0.4), shapes, centres, strict=True)
+    return stack([cloud(rng, size, d, "normal") @ shape + at for size, shape, at in parts])

@@ -12,8 +12,9 @@ from clusterboard.metrics.score.network import POWERS, Inputs, Weights, forward,
 
 WIDTHS = (48, 24, 48)
 POOLS_PER_STEP = 6
-RANKING = 0.04
-"""The weight of picking well, against that of estimating well."""
+RANKING, PICKING = 0.04, 0.15
+"""The weights of ranking well and of picking well, against that of estimating well."""
+_SHARP = 0.04
 
 
 class Schedule(NamedTuple):
@@ -27,10 +28,11 @@ class Example(NamedTuple):
 
     inputs: Inputs
     targets: Floats
-    temperature: float = 0.04
+    temperature: float = _SHARP
     """Runs whose ARI is within a few of these of the pool's best count as good picks."""
-    jitter: Floats | None = None
+    jitter: Floats | float = 0
     """The spread of the noise added to each trait of the whole, so that no table is known by it."""
+    cluster_jitter: float = 0
 
 
 def initial_weights(rng: Generator, inputs: Inputs) -> dict[str, Floats]:
@@ -49,16 +51,19 @@ def initial_weights(rng: Generator, inputs: Inputs) -> dict[str, Floats]:
 
 
 def loss_and_gradient(weights: Weights, example: Example) -> tuple[float, dict[str, Floats]]:
-    """Squared error of the estimates, plus cross-entropy with the ranking by ARI (ListNet)."""
-    inputs, targets, temperature, _ = example
+    """Squared error, plus cross-entropy with the ranking by ARI (ListNet), less the pick's ARI."""
+    inputs, targets, temperature = example[:3]
     first, second, pooled, third, estimates = forward(weights, inputs)
-    wanted = softmax(harmonic_mean(targets) / temperature)
-    picked = softmax(harmonic_mean(estimates) / temperature)
-    errors = estimates - targets
-    loss = np.square(errors).sum() / len(errors) - RANKING * wanted @ np.log(picked)
+    merits, scores = harmonic_mean(targets), harmonic_mean(estimates)
+    wanted, ranked = softmax(merits / temperature), softmax(scores / temperature)
+    picked, errors = softmax(scores / _SHARP), estimates - targets
+    loss = np.square(errors).sum() / len(errors) - RANKING * wanted @ np.log(ranked)
+    loss -= PICKING * picked @ merits
 
+    at_scores = RANKING / temperature * (ranked - wanted)
+    at_scores -= PICKING / _SHARP * picked * (merits - picked @ merits)
     slopes = 2 * np.square(estimates[:, ::-1] / (estimates.sum(axis=1, keepdims=True) + 1e-12))
-    at_last = 2 * errors / len(errors) + RANKING / temperature * (picked - wanted)[:, None] * slopes
+    at_last = 2 * errors / len(errors) + at_scores[:, None] * slopes
     at_last *= estimates * (1 - estimates)
     at_third = at_last @ weights["last"].T * (third > 0)
     at_pooled = at_third @ weights["third"][: len(POWERS) * second.shape[1]].T
@@ -101,7 +106,13 @@ def descend(
 
 
 def _jittered(rng: Generator, example: Example) -> Example:
-    if example.jitter is None:
-        return example
-    noise = rng.normal(0, example.jitter).astype(np.float32)
-    return example._replace(inputs=example.inputs._replace(whole=example.inputs.whole + noise))
+    """All labellings of a table get the same noise, which leaves their differences."""
+    inputs = example.inputs
+    clusters, whole = (
+        traits + rng.normal(0, spread, traits.shape[1]).astype(traits.dtype)
+        for traits, spread in (
+            (inputs.clusters, example.cluster_jitter),
+            (inputs.whole, example.jitter),
+        )
+    )
+    return example._replace(inputs=inputs._replace(clusters=clusters, whole=whole))

@@ -16,8 +16,8 @@ from clusterboard.geometry.arrays import Bools
 from clusterboard.metrics.score.estimate import Model, estimates
 from clusterboard.metrics.score.network import Weights, harmonic_mean
 
-ON_GENERATED = Schedule(epochs=22, rate=4e-3, decay=0.05)
-ON_ALL = Schedule(epochs=5, rate=1.5e-3, decay=0.05)
+ON_GENERATED = Schedule(epochs=18, rate=4e-3, decay=0.05)
+ON_ALL = Schedule(epochs=4, rate=1.2e-3, decay=0.05)
 WARY = Schedule(epochs=4, rate=2e-3, decay=2)
 _WIDE = np.log(3.5)
 _VALIDATED = 10
@@ -30,13 +30,14 @@ def train(pools: Mapping[Source, Described], folds: Mapping[str, int]) -> tuple[
     clusters = scales([p.clusters for p in every], np.concatenate([p.shares for p in every]))
     whole = scales([p.whole for p in every])
     of_the_table = np.array([all(np.ptp(p.whole[name]) == 0 for p in every) for name in whole])
+    jitter = np.where(of_the_table, 0.5, 0.35)
     generated, wide, held_out = [], [], {}
     by_fold: list[list[Example]] = [[] for _ in range(real.FOLDS)]
     for source, pool in pools.items():
-        case = example(pool, clusters, whole)
+        case = example(pool, clusters, whole)._replace(jitter=0.4 * jitter, cluster_jitter=0.1)
         if isinstance(source.family, Path):
             # Real classes follow the data less closely, so their pools are ranked less sharply.
-            case = case._replace(temperature=0.1, jitter=np.where(of_the_table, 0.5, 0.35))
+            case = case._replace(temperature=0.1, jitter=jitter, cluster_jitter=0.25)
             fold = folds[real.origin(source.family.stem)]
             by_fold[fold].append(case)
             held_out[source] = case, fold
@@ -44,7 +45,7 @@ def train(pools: Mapping[Source, Described], folds: Mapping[str, int]) -> tuple[
             held_out[source] = case, source.number // _VALIDATED % real.FOLDS
         else:
             generated.append(case)
-            wide += [case] * bool(pool.whole["columns"][0] > _WIDE and source.number % 2)
+            wide += [case] * bool(pool.whole["columns"][0] > _WIDE)
     seen = [[c for cases in by_fold if cases is not own for c in cases] for own in by_fold]
     trained = Parallel(-1, max_nbytes=None)(
         delayed(_networks)(fold, generated, wide, cases, of_the_table)
@@ -74,7 +75,7 @@ def _networks(
     def blind(case: Example) -> Example:
         return case._replace(
             inputs=case.inputs._replace(whole=case.inputs.whole * ~of_the_table),
-            jitter=None if case.jitter is None else case.jitter * ~of_the_table,
+            jitter=case.jitter * ~of_the_table,
         )
 
     wary = descend(rng, initial_weights(rng, inputs), list(map(blind, [*excerpts, *wide])), WARY)

@@ -180,3 +180,32 @@ def crowded(rng: Generator, n: int) -> Labelled:
         X, (labels,) = scene(rng, 2500 + min(2 * n, 2500))
         if labels.max() >= 3:
             return with_noise(rng, (X, [labels]), 0.7 * (labels.min() >= 0))
+
+
+def necks(rng: Generator, n: int) -> Labelled:
+    """Discs with a row for each unit of area. Some stand apart, and some touch or hang together by a thread."""
+    k = int(rng.integers(2, 9))
+    radii = np.sqrt(split_rows(rng, max(n, 70 * k), k, rng.uniform(0, 1)).clip(25) / np.pi)
+    centres, threads = np.zeros((1, 2)), [np.empty((0, 2))]
+    while len(centres) < k:
+        old, new, style = rng.integers(len(centres)), len(centres), rng.integers(3)
+        gap = rng.uniform(*[(0, 1.2), (2, 5), (3, 10)][style])
+        direction = rotation(rng, 2)[:, 0] * rng.choice([-1, 1])
+        centre = centres[old] + direction * (radii[old] + gap + radii[new])
+        room = np.linalg.norm(centres - centre, axis=1) - radii[:new] - radii[new]
+        if np.delete(room, old).min(initial=np.inf) > 2:
+            along = radii[old] + np.arange(0, gap * (style == 1), rng.uniform(0.5, 1))
+            threads.append(centres[old] + along[:, None] * direction)
+            centres = np.vstack([centres, centre])
+    discs, even = [], rng.random() < 0.6
+    for centre, radius in zip(centres, radii, strict=True):
+        # A sunflower's seeds are evenly spaced.
+        seeds = np.arange(round(np.pi * radius**2)) + 0.5
+        angles = seeds * np.pi * (3 - 5**0.5) if even else rng.uniform(0, 2 * np.pi, len(seeds))
+        discs.append(centre + np.sqrt(seeds / np.pi)[:, None] * _circle(angles))
+    X, (labels,) = stack(discs)
+    X = np.vstack([X, *threads])
+    X += rng.uniform(0.05, 0.3) * rng.normal(size=X.shape)
+    return X * [1, log_uniform(rng, 0.7, 1.4)], [
+        np.append(labels, np.full(len(X) - len(labels), -1))
+    ]

@@ -146,3 +146,23 @@ def sized_table(rng: Generator, n: int) -> Labelled:
     size += rng.uniform(0, 0.6) * rng.normal(size=(k, 1))[truth]
     X = log_uniform(rng, 2, 12) * size + shapes[truth] + rng.normal(size=(len(truth), d))
     return np.exp(rng.uniform(0.05, 0.4) * X / X.std() + rng.normal(size=d)), [truth]
+
+
+def kindred_table(rng: Generator, n: int) -> Labelled:
+    """Families far apart, some of which hold two or three classes that nearly touch."""
+    d, families = int(log_uniform(rng, 4, 25)), int(log_uniform(rng, 2, 6))
+    kin = rng.choice([1, 1, 2, 2, 3], families)
+    spreads = np.arange(1, d + 1) ** -rng.uniform(0.2, 1.1)
+    places = log_uniform(rng, 5, 14) * rng.normal(size=(families, d)) * spreads / 2
+    steps = rng.normal(size=(kin.sum(), d))
+    steps *= rng.uniform(2.2, 3.6) / np.linalg.norm(steps, axis=1, keepdims=True)
+    sizes = split_rows(rng, max(n // 2, 35 * kin.sum()), kin.sum(), rng.choice([0, 0.5]))
+    parts = zip(sizes, places.repeat(kin, axis=0) + steps, strict=True)
+    X, references = stack(
+        [
+            at + cloud(rng, size, d, "normal") * np.exp(0.2 * rng.normal(size=d))
+            for size, at in parts
+        ]
+    )
+    X = (X * spreads) @ rotation(rng, d)
+    return _recorded(rng, X, 0) if rng.random() < 0.4 else X, references

@@ -13,6 +13,7 @@ _GRID = 2.0**20
 _SKEWED, _SKEWED_QUARTILES = 1.5, 1.25
 _CHANCE_MARGIN = 1.6
 _FULLY_BLURRED = 6
+_BLOCK = 256
 
 
 class Columns(NamedTuple):
@@ -28,23 +29,31 @@ class Columns(NamedTuple):
 
         Among many coded columns rows seldom coincide, and a full blur would drown the groups.
         """
-        width = min(1, np.sqrt(_FULLY_BLURRED / max(int(np.count_nonzero(self.steps)), 1)))
-        shifts = np.random.default_rng(0).random(self.values.shape) - 0.5
-        return np.asarray(self.values + width * self.steps * shifts)
+        if not (coded := int(np.count_nonzero(self.steps))):
+            return self.values
+        shifts = np.random.default_rng(0).random(self.values.shape)
+        shifts -= 0.5
+        shifts *= min(1, np.sqrt(_FULLY_BLURRED / coded)) * self.steps
+        return np.asarray(np.add(shifts, self.values, out=shifts))
 
 
 def plain_columns(X: Floats) -> Columns:
     X = normalised(X)
     X = X[:, ~_lone_flags(X)]
-    skewed = _skewed(X)
-    X[:, skewed] = logarithms(X[:, skewed])
-    gaps = np.diff(np.sort(X, axis=0), axis=0)
-    levels = 1 + np.count_nonzero(gaps, axis=0)
-    middle = len(gaps) - 1 - (levels - 1) // 2
-    steps = np.sort(gaps, axis=0)[middle, np.arange(X.shape[1])] * (2 * levels <= len(X))
+    # A wide table is changed in place, a block at a time, since each step copies what it reads.
+    blocks = [slice(start, start + _BLOCK) for start in range(0, X.shape[1], _BLOCK)]
+    skewed, steps, spreads = np.zeros((3, X.shape[1]))
+    for block in blocks:
+        part = X[:, block]
+        skewed[block] = amounts = _skewed(part)
+        part[:, amounts] = logarithms(part[:, amounts])
+        steps[block], spreads[block] = _steps(part), part.std(axis=0)
     # Standardising puts a rare flag's few rows far away. It gets the step of an even one.
-    damping = np.minimum(1, 2 * X.std(axis=0).max() / np.maximum(steps, 1e-12))
-    return Columns(_softened(X * damping, steps * damping), steps * damping, float(skewed.mean()))
+    damping = np.minimum(1, 2 * spreads.max() / np.maximum(steps, 1e-12))
+    steps *= damping
+    for block in blocks:
+        X[:, block] = _softened(X[:, block] * damping[block], steps[block])
+    return Columns(X, steps, float(skewed.mean()))
 
 
 def normalised(X: Floats) -> Floats:
@@ -52,10 +61,12 @@ def normalised(X: Floats) -> Floats:
     varying = np.ptp(X, axis=0) > 0
     if not varying.any():
         return np.zeros((len(X), 1))
-    offsets = X[:, varying] - X[0, varying]
-    offsets /= np.abs(offsets).max()
+    offsets = X[:, varying]
+    offsets -= X[0, varying]
+    offsets /= max(offsets.max(), -offsets.min())
     offsets -= offsets.mean(axis=0)
-    return np.asarray(np.round(offsets * (_GRID / np.sqrt(np.square(offsets).mean()))) / _GRID)
+    offsets *= _GRID / np.sqrt(np.einsum("ij,ij", offsets, offsets) / offsets.size)
+    return np.asarray(np.divide(np.round(offsets, out=offsets), _GRID, out=offsets))
 
 
 def standardised(X: Floats) -> Floats:
@@ -77,6 +88,14 @@ def logarithms(X: Floats) -> Floats:
     zeros = (excess == 0).sum(axis=0)
     units = excess[zeros + (len(X) - zeros) // 10, np.arange(X.shape[1])]
     return np.asarray(standardised(np.log1p((X - X.min(axis=0)) / units)) * X.std(axis=0))
+
+
+def _steps(X: Floats) -> Floats:
+    """Each column's median gap between values, or 0 unless values repeat."""
+    gaps = np.diff(np.sort(X, axis=0), axis=0)
+    levels = 1 + np.count_nonzero(gaps, axis=0)
+    middle = len(gaps) - 1 - (levels - 1) // 2
+    return np.asarray(np.sort(gaps, axis=0)[middle, np.arange(X.shape[1])] * (2 * levels <= len(X)))
 
 
 def _two_valued(X: Floats) -> Bools:

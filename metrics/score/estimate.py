@@ -26,8 +26,9 @@ from clusterboard.metrics.score.sketch import Sketch
 from clusterboard.metrics.score.traits import Traits, describe
 
 _NAMES = ("score", "cohesion", "separation")
-_WARY_COLUMNS, _WARY_SHARES = np.log([3, 8]), (0, 0.5)
-_THRIFT = 0.25
+_WIDENING = np.log([3, 8])
+"""Over these numbers of columns, the shapes that one could see give way to overlapping classes."""
+_WARY_SHARE, _THRIFT = 0.5, 0.25
 _CLEAN_GAP, _RIFTS, _RIFT_COST = 2.0, (1.0, 1.6), 0.02
 
 
@@ -72,12 +73,13 @@ def estimates(judges: Model, inputs: Inputs, whole: dict[str, Floats], pieces: F
     `whole` and `pieces` are traits of the labellings and of their clusters, not standardised.
     """
     parts = np.mean([forward(each, inputs).estimates for each in judges.networks], axis=0)
-    if share := np.interp(whole["columns"][0], _WARY_COLUMNS, _WARY_SHARES):
-        wary = np.mean([forward(each, inputs).estimates for each in judges.wary], axis=0)
-        parts += share * (wary - parts)
     score = harmonic_mean(parts)
-    # Among many doubtful runs, one with many clusters is the likeliest to look good by chance.
-    parts[:, 1] *= np.exp(-_THRIFT * (1 - score) * whole["count"])
+    if width := np.interp(whole["columns"][0], _WIDENING, (0, 1)):
+        wary = np.mean([forward(each, inputs).estimates for each in judges.wary], axis=0)
+        parts += width * _WARY_SHARE * (wary - parts)
+        score = harmonic_mean(parts)
+        # Of many doubtful runs, one with many clusters is the likeliest to look good by chance.
+        parts[:, 1] *= np.exp(-width * _THRIFT * (1 - score) * whole["count"])
     # Near 1 the networks barely tell the right answer from one with a small fault. It has no noise,
     # and empty space around every cluster and within none.
     around = np.interp(np.sinh(whole["least_isolation"]) / 2, (0, np.log(_CLEAN_GAP)), (0, 1))

@@ -18,6 +18,7 @@ from clusterboard.geometry.linkage import chain_dendrogram
 from clusterboard.geometry.space import Space
 
 _COUNTS = (2, 3, 4, 5, 7, 10, 14, 20, 30, 45)
+_SPACES = 3
 _LLOYD_STEPS = 5
 _BEST_RUNGS = 3
 
@@ -45,6 +46,8 @@ class Ladder(NamedTuple):
     """Each rung's first label."""
     merits: dict[str, Floats]
     """Each index of each rung."""
+    stability: Floats
+    """For each number of clusters, how well its rungs agree with each other."""
 
 
 def ladder(views: Views, diffused: Floats, spectrum: Floats) -> Ladder:
@@ -55,7 +58,10 @@ def ladder(views: Views, diffused: Floats, spectrum: Floats) -> Ladder:
     starts = np.cumsum([0, *(rung.max() + 1 for rung in rungs[:-1])])
     found = [_indices(views, rung)[1] for rung in rungs]
     merits = {name: np.array([each[name] for each in found]) for name in found[0]}
-    return Ladder(ward, spectrum, np.column_stack(rungs) + starts, starts, merits)
+    stacked = np.column_stack(rungs) + starts
+    mutual = np.array([_overlap(rung, stacked, starts)[1] for rung in rungs])
+    levels = mutual.reshape(len(cuts), _SPACES, len(cuts), _SPACES).mean(axis=(1, 3)).diagonal()
+    return Ladder(ward, spectrum, stacked, starts, merits, levels)
 
 
 def refined(points: Floats, labels: Ints) -> Ints:
@@ -71,25 +77,22 @@ def ladder_traits(
 ) -> tuple[dict[str, Floats], dict[str, float]]:
     """The traits of each cluster and of the whole, for labels without noise."""
     clusters, whole = _indices(views, labels)
-    sizes, n = np.bincount(labels), len(labels)
-    k, table = len(sizes), _table(labels, ladder.rungs, ladder.rungs[:, -1].max() + 1)
-    others = table.sum(axis=0)
-    overlaps = np.maximum.reduceat(table / (sizes[:, None] + others - table), ladder.starts, axis=1)
-    clusters["recurrence"] = np.sort(overlaps, axis=1)[:, -6:].mean(axis=1)
-    own, theirs = sizes @ sizes / n**2, np.add.reduceat(others**2, ladder.starts) / n**2
-    both = np.add.reduceat(np.square(table).sum(axis=0), ladder.starts) / n**2
-    agreements = (both - own * theirs) / ((own + theirs) / 2 - own * theirs)
+    k = labels.max() + 1
+    clusters["recurrence"], agreements, finer = _overlap(labels, ladder.rungs, ladder.starts)
     for name, merits in ladder.merits.items():
         best = np.argsort(-merits.round(9), kind="stable")[:_BEST_RUNGS]
         lead = (whole[name] - merits.max()) / (merits.std() + 0.01)
         whole[f"{name}_lead"] = np.arcsinh(lead)
         whole[f"{name}_agreement"] = agreements[best].mean()
-        whole[f"{name}_finer"] = np.log(theirs[best].mean() / own)
+        whole[f"{name}_finer"] = np.log(finer[best].mean())
 
     heights = np.append(ladder.ward.heights[::-1], np.zeros(k))
     heights += 0.01 * heights[0] + 1e-9
     spectrum = np.append(ladder.spectrum, np.zeros(k)) + 0.001
+    place, levels = np.log(k), np.log(_COUNTS[: len(ladder.stability)])
     return clusters, whole | {
+        "level_stability": np.interp(place, levels, ladder.stability - ladder.stability.mean()),
+        "level_agreement": np.interp(place, levels, agreements.reshape(-1, _SPACES).mean(axis=1)),
         "best_agreement": agreements.max(),
         "mean_agreement": agreements.mean(),
         "ward_step": np.log(heights[k - 2] / heights[k - 1]),
@@ -100,10 +103,23 @@ def ladder_traits(
     }
 
 
+def _overlap(labels: Ints, rungs: Ints, starts: Ints) -> tuple[Floats, Floats, Floats]:
+    """How well each cluster recurs, and each rung's adjusted Rand index and relative coarseness."""
+    sizes, n = np.bincount(labels), len(labels)
+    table = _table(labels, rungs, rungs[:, -1].max() + 1)
+    others = table.sum(axis=0)
+    overlaps = np.maximum.reduceat(table / (sizes[:, None] + others - table), starts, axis=1)
+    own, theirs = sizes @ sizes / n**2, np.add.reduceat(others**2, starts) / n**2
+    both = np.add.reduceat(np.square(table).sum(axis=0), starts) / n**2
+    agreements = (both - own * theirs) / ((own + theirs) / 2 - own * theirs)
+    return np.sort(overlaps, axis=1)[:, -6:].mean(axis=1), agreements, theirs / own
+
+
 def _indices(views: Views, labels: Ints) -> tuple[dict[str, Floats], dict[str, float]]:
     """Classical indices, all rising with merit, and each cluster's part in some of them."""
     sizes, n = np.bincount(labels), len(labels)
     k, shares = len(sizes), sizes / n
+    norm = np.sqrt(shares @ shares - 2 * (shares**3).sum() + (shares @ shares) ** 2)
     clusters, whole = {}, {}
     for prefix, X, neighbours in (
         ("", views.points, views.neighbours),
@@ -116,6 +132,8 @@ def _indices(views: Views, labels: Ints) -> tuple[dict[str, Floats], dict[str, f
         whole[f"{prefix}silhouette"] = margins.sum() / n
         whole[f"{prefix}modularity"] = kept.sum() / n - shares @ shares
         whole[f"{prefix}ratio"] = np.log((between + 0.001) / (1.001 - between) / (k - 1))
+        # Centred kernel alignment (Cortes et al., 2012), up to a factor that is the table's own.
+        whole[f"{prefix}alignment"] = shares**2 @ np.square(means).sum(axis=1) / X.shape[1] / norm
 
     # Latent classes: what the labels tell of the columns, against what they cost to state.
     table = _table(labels, views.quartiles, 4 * views.quartiles.shape[1])

@@ -1,6 +1,7 @@
 """What moments and projections say of each cluster: is it one cloud, apart from its rival?"""
 
 import numpy as np
+from scipy.special import expit
 
 from clusterboard.geometry.arrays import Floats, Ints
 from clusterboard.geometry.kernels import kernel
@@ -21,7 +22,7 @@ def shape_traits(points: Floats, labels: Ints, sizes: Ints) -> dict[str, Floats]
     ]
     bounds = np.append(0, np.cumsum(sizes))
     means = np.add.reduceat(grouped, bounds[:-1]) / sizes[:, None]
-    centred = np.split(grouped - means.repeat(sizes, axis=0), bounds[1:-1])
+    centred = [grouped[bounds[c] : bounds[c + 1]] - means[c] for c in range(k)]
     scatters = np.array([rows.T @ rows for rows in centred])
     pooled = scatters.sum(axis=0) / sizes.sum() + _FLOOR * np.eye(d)
     offsets = means - sizes @ means / sizes.sum()
@@ -59,6 +60,8 @@ def shape_traits(points: Floats, labels: Ints, sizes: Ints) -> dict[str, Floats]
     fisher = np.linalg.solve(both + shrinkage[:, None, None] * np.eye(d), line[..., None])[..., 0]
     traits["rival_size"] = np.arcsinh(np.log(sizes[rival] / sizes))
     traits["crowding"] = np.log(np.exp(-gaps).sum(axis=1) + 0.01)
+    whitening, costs = axes / np.sqrt(variances[:, None]), np.log(variances).sum(axis=1) / 2
+    traits |= _claims(centred, line, whitening, costs + surprise, rival, bounds)
 
     def profile(origins: Floats, directions: Floats, partners: Ints) -> Floats:
         counts = np.zeros((k, _BINS))
@@ -82,6 +85,22 @@ def shape_traits(points: Floats, labels: Ints, sizes: Ints) -> dict[str, Floats]
         traits[f"{name}_skew"] = np.abs(counts @ _AXIS**3) / sizes
         traits[f"{name}_tails"] = np.log(counts @ _AXIS**4 / sizes + 0.5)
     return traits
+
+
+def _claims(
+    centred: list[Floats], line: Floats, whitening: Floats, costs: Floats, rival: Ints, bounds: Ints
+) -> dict[str, Floats]:
+    """The share of each cluster's rows that its rival would take, if both were Gaussians."""
+    odds = np.concatenate(
+        [
+            np.square(rows @ whitening[c]) - np.square((rows - line[c]) @ whitening[other])
+            for c, (rows, other) in enumerate(zip(centred, rival, strict=True))
+        ]
+    )
+    sizes = np.diff(bounds)
+    odds = odds.sum(axis=1) / 2 + (costs - costs[rival]).repeat(sizes)
+    claims = {"doubted": expit(odds), "misplaced": np.maximum(np.tanh(odds), 0)}
+    return {name: np.cbrt(np.add.reduceat(x, bounds[:-1]) / sizes) for name, x in claims.items()}
 
 
 def _dip(counts: Floats) -> tuple[Floats, Floats]:

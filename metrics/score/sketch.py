@@ -54,6 +54,8 @@ class Sketch(NamedTuple):
     ladder: Ladder
     signals: Floats
     """Standardised columns: the table's, their ranks, then `WAVES` for each diffusion time."""
+    swells: Floats
+    """Each row's mean square in the waves of each diffusion time."""
     discrete: Bools
     """Which of the table's columns in `signals` have a few values only."""
     context: dict[str, float]
@@ -64,11 +66,10 @@ def sketch(space: Space) -> Sketch:
     """Call it through `space.shared`."""
     rows = standing_rows(space.X, ROWS)
     columns = plain_columns(space.X[rows])
-    (n, d), centred = columns.values.shape, columns.values - columns.values.mean(axis=0)
-    axes, squares = principal_axes(centred, _WIDE_DIMENSIONS)
-    spectrum = squares / (np.square(centred).sum() + 1e-9)
+    (n, d), (axes, spectrum) = columns.values.shape, _principal(columns.values)
     blurred = columns.blurred()
-    points = Space(normalised(blurred @ axes[:, :DIMENSIONS] if d > DIMENSIONS else blurred))
+    projected = blurred @ axes
+    points = Space(normalised(projected[:, :DIMENSIONS] if d > DIMENSIONS else blurred))
     near = points.shared(nearest_neighbours, min(_NEIGHBOURS + 1, n))
     # The floor gives duplicate rows a finite density.
     reach = np.sqrt(near.squared[:, 1:] + 0.003 * near.squared[:, -1].mean() + 1e-6)
@@ -82,7 +83,7 @@ def sketch(space: Space) -> Sketch:
     values = shown(columns.values)
     ranks, waves = rankdata(values, axis=0), _waves(walk)
     if d >= _DIRECTIONS_FROM:
-        second = unit_rows((blurred - blurred.mean(axis=0)) @ axes)
+        second = unit_rows(projected - projected.mean(axis=0))
     else:
         second = _sphered(points.X)
     other = Space(normalised(second))
@@ -90,7 +91,7 @@ def sketch(space: Space) -> Sketch:
 
     commonest = np.array([np.unique(x, return_counts=True)[1].max() for x in values.T]) / n
     variances = np.square(points.X).mean(axis=0) + 1e-9
-    lengths = np.linalg.norm(columns.values, axis=1)
+    lengths = np.sqrt(np.einsum("ij,ij->i", columns.values, columns.values))
     context = {
         "rows": np.log(n),
         "columns": np.log(min(d, 400)),
@@ -105,9 +106,18 @@ def sketch(space: Space) -> Sketch:
     }
     signals = standardised(np.hstack([values, ranks, *waves]))
     rungs = ladder(views, unit_rows(standardised(np.hstack(waves[:2]))), spectrum)
+    swells = np.square(signals[:, 2 * len(commonest) :]).reshape(n, -1, WAVES).mean(axis=2)
+    discrete = commonest > 0.25
     return Sketch(
-        rows, views, (fine, smooth), gaps(points), rungs, signals, commonest > 0.25, context
+        rows, views, (fine, smooth), gaps(points), rungs, signals, swells, discrete, context
     )
+
+
+def _principal(X: Floats) -> tuple[Floats, Floats]:
+    """The leading principal axes, and the share of the variance along each."""
+    centred = X - X.mean(axis=0)
+    axes, squares = principal_axes(centred, _WIDE_DIMENSIONS)
+    return axes, squares / (np.einsum("ij,ij", centred, centred) + 1e-9)
 
 
 def _others(points: Space) -> Ints:

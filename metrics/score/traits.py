@@ -35,6 +35,8 @@ _MOST = (
     "smooth_hidden_significance",
     "contact",
     "rift",
+    "unmixed_2",
+    "misplaced",
 )
 
 
@@ -60,7 +62,9 @@ def describe(sketch: Sketch, sketched: Ints) -> Traits | None:
     compared, whole = ladder_traits(sketch.views, sketch.ladder, filled)
     clusters |= compared
     clusters |= {"share": np.log(shares), "size": np.log(sizes)}
-    whole |= sketch.context | _explained(sketch, filled, len(sizes))
+    unmixed, explained = _explained(sketch, filled, len(sizes))
+    clusters |= unmixed
+    whole |= sketch.context | explained
     whole |= {
         "count": np.log(len(sizes)),
         "entropy": -shares @ np.log(shares),
@@ -74,14 +78,20 @@ def describe(sketch: Sketch, sketched: Ints) -> Traits | None:
     return Traits(clusters, whole, shares)
 
 
-def _explained(sketch: Sketch, labels: Ints, k: int) -> dict[str, float]:
-    """How much of each column's and each wave's variance lies between the clusters."""
-    n, d = len(labels), len(sketch.discrete)
-    members = sparse.csc_array((np.ones(n), labels, np.arange(n + 1)), (k, n))
-    between = (1 / np.bincount(labels)) @ np.square(members @ sketch.signals) / n
-    columns, ranks, waves = np.split(between, [d, 2 * d])
-    waves = waves.reshape(-1, WAVES).mean(axis=1)
-    return {
+def _explained(sketch: Sketch, labels: Ints, k: int) -> tuple[dict[str, Floats], dict[str, float]]:
+    """How much of the columns' and waves' variance lies between the clusters, or is left in each.
+
+    Waves that do not level out within a cluster show a neck, whatever the cluster's shape.
+    """
+    n, d, sizes = len(labels), len(sketch.discrete), np.bincount(labels)
+    members = sparse.csc_array((1 / sizes[labels], labels, np.arange(n + 1)), (k, n))
+    squares = np.square(members @ sketch.signals)
+    left = members @ sketch.swells - squares[:, 2 * d :].reshape(k, -1, WAVES).mean(axis=2)
+    unmixed = {f"unmixed_{time}": np.log(x + 0.003) for time, x in enumerate(left.T)}
+    between = sizes @ squares / n
+    columns, ranks = between[: 2 * d].reshape(2, d)
+    waves = between[2 * d :].reshape(-1, WAVES).mean(axis=1)
+    return unmixed, {
         "best_column": columns.max(),
         "mean_column": columns.mean(),
         "worst_column": columns.min(),
