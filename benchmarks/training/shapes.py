@@ -183,7 +183,7 @@ def crowded(rng: Generator, n: int) -> Labelled:
 
 
 def necks(rng: Generator, n: int) -> Labelled:
-    """Discs with a row for each unit of area. Some stand apart, and some touch or hang together by a thread."""
+    """Discs with a row for each unit of area, which stand apart, touch or hang by a thread."""
     k = int(rng.integers(2, 9))
     radii = np.sqrt(split_rows(rng, max(n, 70 * k), k, rng.uniform(0, 1)).clip(25) / np.pi)
     centres, threads = np.zeros((1, 2)), [np.empty((0, 2))]

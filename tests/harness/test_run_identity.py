@@ -17,7 +17,7 @@ from clusterboard.harness.workers import open_executor
 from clusterboard.metrics import score
 
 OVERRIDES = ["dataset=iris", "scaler=standard", "algorithm=kmeans,dbscan", "k=3", "dbscan.eps=0.8"]
-KEYS = ["a0276d44cb4ef269e2f9fcea5690c3b4", "a6f0a00fad966b11731a98ea777c4c45"]
+KEYS = ["c96ea965324ea54e7c3798d56d9c02b0", "162bc8a7eb0c689208610a64db3e5143"]
 
 
 @pytest.fixture(scope="module")
