@@ -15,6 +15,7 @@ import pyarrow.csv
 
 from clusterboard.harness.config.reading import ReadOptions
 from clusterboard.harness.data.reader.cells import is_text, kind_of
+from clusterboard.harness.data.reader.content import Content
 from clusterboard.harness.data.reader.layout import HEAD, Layout, arrange, drop_footer
 from clusterboard.harness.data.reader.limits import MAX_CELLS, MAX_ROWS, check_shape
 from clusterboard.harness.data.reader.splitting import COMMENT, Record, find_separator, records
@@ -27,7 +28,7 @@ _CLOSING = re.compile(rb'(?:[^"]++|"")*+" *([,;|\t\r\n]|\Z)')
 _PADDING = "\0" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
-def read_delimited(data: bytes, options: ReadOptions) -> Table:
+def read_delimited(data: Content, options: ReadOptions) -> Table:
     """The table without its titles, units and totals."""
     head, separator = _head(data), options.separator
     if declared := re.match(r'(?i)"?sep=([ -~\t])"?[,; \t]*(?=[\r\n])', head):
@@ -40,7 +41,7 @@ def read_delimited(data: bytes, options: ReadOptions) -> Table:
     return drop_footer(table, bool(padded))
 
 
-def read_body(data: bytes, layout: Layout) -> Table:
+def read_body(data: Content, layout: Layout) -> Table:
     """The rows below the first `layout.skipped` lines. A line of separators alone is a row."""
     start = sum(len(line.encode()) for line in islice(_lines(data), layout.skipped))
     _check_rows(data, start, layout.width)
@@ -70,7 +71,7 @@ def read_body(data: bytes, layout: Layout) -> Table:
     return Table(columns, layout.header, about, notes, place)
 
 
-def _head(data: bytes) -> str:
+def _head(data: Content) -> str:
     """The first lines. They do not end within a quoted cell, unless nothing closes it."""
     lines, size, marks = [], 0, 0
     stray = None
@@ -85,8 +86,8 @@ def _head(data: bytes) -> str:
     return "".join(lines)
 
 
-def _lines(data: bytes) -> Iterator[str]:
-    text = io.TextIOWrapper(pa.BufferReader(data), encoding="utf-8", newline="")
+def _lines(data: Content) -> Iterator[str]:
+    text = io.TextIOWrapper(pa.BufferReader(pa.py_buffer(data)), encoding="utf-8", newline="")
     while line := text.readline(_LONGEST):
         if len(line) == _LONGEST:
             raise UserError(
@@ -95,7 +96,7 @@ def _lines(data: bytes) -> Iterator[str]:
         yield line
 
 
-def _body(data: bytes, layout: Layout) -> Iterator[Record]:
+def _body(data: Content, layout: Layout) -> Iterator[Record]:
     rows = records(str(data, "utf-8"), layout.separator)
     return (
         row
@@ -104,13 +105,13 @@ def _body(data: bytes, layout: Layout) -> Iterator[Record]:
     )
 
 
-def _check_rows(data: bytes, start: int, width: int) -> None:
+def _check_rows(data: Content, start: int, width: int) -> None:
     """Count the lines before parsing them, unless the first show the limits to be far away."""
     sample = data[start : start + 65536]
     end = "\n" if b"\n" in sample else "\r"
     expected = (sample.count(end.encode()) + 1) * len(data) / 65536
     if 4 * expected > min(MAX_ROWS, MAX_CELLS / width):
-        check_shape(data.count(end.encode(), start), width)
+        check_shape(data[start:].count(end.encode()), width)
 
 
 def _regular(text: pa.Buffer, layout: Layout) -> list[Cells] | None:
@@ -169,7 +170,7 @@ def _is_remark(record: Record, layout: Layout) -> bool:
     return len(record.cells) == 1 < layout.width and kind_of(first) == "word"
 
 
-def _evened(data: bytes, layout: Layout, notes: list[str]) -> bytes:
+def _evened(data: Content, layout: Layout, notes: list[str]) -> bytes:
     """The body as regular CSV, which is all that Arrow reads. Refuses a row that may be shifted."""
     width = layout.width
     named = max((at for at, name in enumerate(layout.header or (), 1) if name), default=width)

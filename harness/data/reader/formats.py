@@ -17,7 +17,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from clusterboard.harness.config.reading import STDIN, ReadOptions
-from clusterboard.harness.data.reader.content import PROSE, as_utf8, read_content
+from clusterboard.harness.data.reader.content import PROSE, Content, as_utf8, read_content
 from clusterboard.harness.data.reader.delimited import read_body, read_delimited
 from clusterboard.harness.data.reader.frames import from_array, from_frame
 from clusterboard.harness.data.reader.layout import Layout
@@ -69,20 +69,21 @@ def _guarded(
         raise UserError(f"Cannot read it as {name} ({error}). Save it as CSV.") from None
 
 
-def _from_content(data: bytes, options: ReadOptions) -> Table:
+def _from_content(data: Content, options: ReadOptions) -> Table:
     for magic, name, reader in (
         (b"PK\3\4", "a zip archive or an Excel workbook", _from_zip),
         (b"PAR1", "Parquet", _from_parquet),
         (b"\x93NUMPY", "a NumPy array", _from_numpy),
     ):
-        if data.startswith(magic) and b"\0" in data[:1000]:
+        if data[: len(magic)] == magic and b"\0" in data[:1000]:
             return _guarded(name, reader, data, options)
     if data[:4] == b"\xd0\xcf\x11\xe0":
         raise UserError("This is an old (.xls) or encrypted workbook. Save it as .xlsx or CSV.")
     try:
         data, encoding = as_utf8(data, options.encoding)
-        data = data.rstrip(b"\x1a\0") or data  # Old programs end or pad a file with these.
-        data = data.removeprefix(codecs.BOM_UTF8)
+        if data[-1:] in (b"\x1a", b"\0"):  # Old programs end or pad a file with these.
+            data = data[:].rstrip(b"\x1a\0") or data
+        data = data[3:] if data[:3] == codecs.BOM_UTF8 else data
         if re.match(rb'(\s|(//|```).*)*+(\[\s*[\[{]|\{\s*")', data):
             table = _guarded("JSON records", _from_json, data, options)
         elif re.match(_NO_TABLE, data[:1000]):
@@ -101,7 +102,7 @@ def _from_content(data: bytes, options: ReadOptions) -> Table:
     return table
 
 
-def _from_zip(data: bytes, options: ReadOptions) -> Table:
+def _from_zip(data: Content, options: ReadOptions) -> Table:
     archive = zipfile.ZipFile(io.BytesIO(data))
     check_bytes(sum(member.file_size for member in archive.infolist()))
     names = [name for name in archive.namelist() if not name.endswith("/")]
@@ -118,7 +119,7 @@ def _from_zip(data: bytes, options: ReadOptions) -> Table:
     return _from_content(archive.read(tables[0]), options)
 
 
-def _from_numpy(data: bytes, options: ReadOptions) -> Table:
+def _from_numpy(data: Content, options: ReadOptions) -> Table:
     """Of several arrays, the one with columns; and its classes, under a usual name."""
     loaded = np.load(io.BytesIO(data), allow_pickle=False)
     if isinstance(loaded, np.ndarray):
@@ -156,29 +157,29 @@ def _from_parts(folder: Path, options: ReadOptions) -> Table:
     if not parts or any(part.parent != folder for part in parts):
         raise UserError("This folder is not one table. Name a file in it.")
     data = bytearray()
-    for part in filter(None, (read_content(file).rstrip(b"\r\n") for file in parts)):
+    for part in filter(None, (read_content(file)[:].rstrip(b"\r\n") for file in parts)):
         names = data[: data.find(b"\n") + 1]
         data += (part + b"\n").removeprefix(b"" if names.startswith(b"{") else names)
         check_bytes(len(data))
     return _from_content(bytes(data), options)
 
 
-def _from_parquet(data: bytes, options: ReadOptions) -> Table:
+def _from_parquet(data: Content, options: ReadOptions) -> Table:
     import pyarrow.parquet
 
-    file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+    file = pyarrow.parquet.ParquetFile(pa.BufferReader(pa.py_buffer(data)))
     check_shape(file.metadata.num_rows, file.metadata.num_columns)
     return _from_arrow(file.read(), "Parquet", options)
 
 
-def _from_json(data: bytes, options: ReadOptions) -> Table:
+def _from_json(data: Content, options: ReadOptions) -> Table:
     """A record on each line, or one list of records. Nested records give columns such as a.b."""
     import pyarrow.json
 
     if re.match(rb'\{\s*"[^"]*":\s*\{\s*"\d+":.*\}\}\s*\Z', data):  # As pandas writes by default.
-        return from_frame(pd.DataFrame(json.loads(data)).reset_index(drop=True), "JSON", options)
+        return from_frame(pd.DataFrame(json.loads(data[:])).reset_index(drop=True), "JSON", options)
     try:
-        records = pyarrow.json.read_json(pa.BufferReader(data))
+        records = pyarrow.json.read_json(pa.BufferReader(pa.py_buffer(data)))
         records.validate(full=True)
     except pa.ArrowInvalid:  # Arrow takes no list of records, and no field of mixed types.
         text = str(data, "utf-8").strip()

@@ -56,7 +56,7 @@ def read_references(files: list[Path], kept: Bools) -> tuple[tuple[Ints, ...], t
     """The kept rows' references, numbered by first appearance, and the first one's classes."""
     numbered = []
     for file in files:
-        words = read_content(file).split()
+        words = read_content(file)[:].split()
         if len(words) != len(kept) or not all(map(bytes.isdigit, words)):
             raise UserError(
                 f"{file.name} must hold a class from 1, or 0 for noise, for each of the "

@@ -12,6 +12,7 @@ from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import range_boundaries
 
 from clusterboard.harness.config.reading import ReadOptions
+from clusterboard.harness.data.reader.content import Content
 from clusterboard.harness.data.reader.frames import typed_cells
 from clusterboard.harness.data.reader.layout import HEAD, arrange, drop_footer
 from clusterboard.harness.data.reader.limits import check_shape
@@ -20,7 +21,7 @@ from clusterboard.harness.data.reader.table import Table, find
 from clusterboard.harness.output.wording import listing
 
 
-def from_workbook(data: bytes, options: ReadOptions) -> Table:
+def from_workbook(data: Content, options: ReadOptions) -> Table:
     """The sheet that `options` names, or else the likeliest."""
     with warnings.catch_warnings(action="ignore"):  # They concern styles and extensions.
         reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True)
