@@ -57,9 +57,7 @@ def _findings(X: Floats, rng: np.random.Generator) -> list[_Finding]:
     axes = _principal(X)
     lines = np.hstack([X, axes[:, :_VALLEY_AXES]])
     chance = [valley(rng.random(lines.shape)) for _ in range(_UNIFORM_TABLES)]
-    found = [
-        _against_uniform("deepest valley along a feature or principal axis", valley(lines), chance)
-    ]
+    found = [_against_uniform("deepest dip between crowds of rows", valley(lines), chance)]
     # Chance gaps are wider in fewer dimensions, so a curve or a sheet is held to its own standard.
     views = [Space(axes[:, :2]), Space(axes)][: 1 + (axes.shape[1] > 2)]
     found += [_gap_finding(view, local_dimension(view), rng) for view in views]
@@ -79,10 +77,7 @@ def _gap_finding(space: Space, dimension: int, rng: np.random.Generator) -> _Fin
 
 def _against_uniform(what: str, seen: float, chance: list[float]) -> _Finding:
     ratio = seen / max(*chance, 1e-3)
-    words = (
-        f"the {what} scores {seen:.2f}, against at most {max(chance):.2f} "
-        f"in {len(chance)} uniform tables of the same shape"
-    )
+    words = f"the {what} is {ratio:,.1f} times the largest in {len(chance)} random tables"
     return _Finding((ratio >= _WEAK_RATIO) + (ratio >= _CLEAR_RATIO), ratio / _WEAK_RATIO, words)
 
 
@@ -96,7 +91,7 @@ def _against_copula(X: Floats, rng: np.random.Generator) -> list[_Finding]:
     for _ in range(_COPULA_TABLES):
         noise = rng.standard_normal(axes.shape)
         chance.append(tightness(np.linalg.qr(noise - noise.mean(axis=0))[0] * spreads))
-    return [_tighter(tightness(axes), chance, "structureless tables with the same correlations")]
+    return [_tighter(tightness(axes), chance, "random tables with the same correlations")]
 
 
 def _against_shuffled(bench: Workbench, size: int, rng: np.random.Generator) -> list[_Finding]:
