@@ -18,7 +18,8 @@ from clusterboard.geometry.lanes import LANES, larger, load, spread
 from clusterboard.geometry.space import Space
 
 MAX_DEPTH = 64
-_KEPT_COLUMNS = 100
+WIDE = 100
+"""With more columns than this, a tree seldom spares a distance."""
 
 
 class KdTree(NamedTuple):
@@ -59,7 +60,7 @@ def kd_tree(space: Space) -> KdTree:
 
 def tree_of(space: Space) -> KdTree:
     """Shared, unless the table is wide: that tree is a large copy, and cheap beside one search."""
-    return space.shared(kd_tree) if space.X.shape[1] <= _KEPT_COLUMNS else kd_tree(space)
+    return space.shared(kd_tree) if space.X.shape[1] <= WIDE else kd_tree(space)
 
 
 def check_range(X: Floats) -> None:

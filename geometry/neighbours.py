@@ -7,6 +7,7 @@ import numpy as np
 from clusterboard.geometry.arrays import Floats, Ints, aligned
 from clusterboard.geometry.kd_tree import (
     MAX_DEPTH,
+    WIDE,
     KdTree,
     check_range,
     children,
@@ -20,7 +21,10 @@ from clusterboard.geometry.lanes import LANES, at_most, below, load, lowest_lane
 from clusterboard.geometry.space import Space
 
 SHARED_NEIGHBOURS = 16
-"""One search serves every k up to this, since a shorter list is the start of a longer one."""
+"""One search serves every k up to this, since a shorter list is the start of a longer one.
+
+On a wide table, where the distances are all the cost, it serves twice as many.
+"""
 
 _QUERIES_PER_TASK = 32 * LANES
 
@@ -37,8 +41,9 @@ def nearest_neighbours(space: Space, k: int) -> Neighbours:
     n = len(space.X)
     if not 1 <= k <= n:
         raise ValueError(f"The number of neighbours must be from 1 to the {n} rows, not {k}.")
-    if k < min(SHARED_NEIGHBOURS, n):
-        longer = space.shared(nearest_neighbours, min(SHARED_NEIGHBOURS, n))
+    shared = min(SHARED_NEIGHBOURS * (2 if space.X.shape[1] > WIDE else 1), n)
+    if k < shared:
+        longer = space.shared(nearest_neighbours, shared)
         return Neighbours(longer.indices[:, :k].copy(), longer.squared[:, :k].copy())
     return neighbours_within(space, k, np.inf)
 

@@ -66,7 +66,9 @@ def sweep(settings: Settings, executor: Executor, began: float | None = None) ->
         earlier = summaries.latest_summary(experiment)
         now = {dataset.name: dataset.digest for dataset in inputs.datasets}
         files.say_what_is_replaced(inputs.name, now, earlier.digests if earlier else {})
-        runs = make_runs(settings, inputs.datasets, searches, executor, experiment, began)
+        runs = make_runs(
+            settings, inputs.datasets, searches, executor, experiment, began, reporter.prepare
+        )
         ranked = _rank(settings, inputs, runs, experiment, earlier)
 
         # Workers test the leaders and draw the figures while this process writes to the store.
@@ -79,10 +81,11 @@ def sweep(settings: Settings, executor: Executor, began: float | None = None) ->
         }
 
         standings = assessment.result()
+        answers = files.all_answer_files(standings)
         made |= files.overview_files(standings) | {"report.html": reporter.page(standings)}
         experiment.store_tables(inputs.datasets)
         summaries.write_summary(experiment, standings.summary, made)
-        files.save_results(standings, made)
+        files.save_results(standings, made, answers)
         publishing.show_ranking(experiment, standings)
     return standings
 

@@ -38,6 +38,12 @@ class Reporter:
             drawn = executor.submit(call_on(dataset, _draw_data, scoring_scaler))
             self._pictures[dataset.name] = [drawn]
 
+    def prepare(self) -> None:
+        """Do the part of `page` that needs no results."""
+        from clusterboard.harness.report.page import compile_templates
+
+        compile_templates()
+
     def draw_results(self, standings: Standings) -> None:
         """Share out the figures of the runs."""
         for name, futures in self._pictures.items():

@@ -48,13 +48,20 @@ def say_what_is_replaced(name: str, now: Mapping[str, str], stored: Mapping[str,
         )
 
 
-def save_results(standings: Standings, files: Mapping[str, bytes]) -> Path:
-    """Write these files and each dataset's answer. What showed other results goes."""
-    answers = {
+def all_answer_files(standings: Standings) -> dict[str, bytes]:
+    """Each dataset's, in its folder."""
+    return {
         f"{dataset_folder(dataset)}/{name}": content
         for dataset in standings.datasets
         for name, content in answer_files(standings, dataset).items()
     }
+
+
+def save_results(
+    standings: Standings, files: Mapping[str, bytes], answers: Mapping[str, bytes] | None = None
+) -> Path:
+    """Write these files and `all_answer_files`. What showed other results goes."""
+    answers = answers or all_answer_files(standings)
     summary = standings.summary
     shown = [(verdict.table, verdict.choice) for verdict in summary.verdicts.values()]
     edition = digest(sorted(standings.records), summary.rules, shown)

@@ -66,6 +66,12 @@ def render_report(
     )
 
 
+def compile_templates() -> None:
+    """This takes as long as filling them in, and needs no results."""
+    for name in _environment().list_templates():
+        _environment().get_template(name)
+
+
 def _safe(runs: pd.DataFrame) -> pd.DataFrame:
     """A local store keeps a failure's whole reason, which may quote rows."""
     return runs.assign(reason=runs["reason"].map(without_arrays, na_action="ignore"))

@@ -54,17 +54,22 @@ class Driver:
         self.unfinished = 0
         """How many searches were left with runs to make."""
 
-    def run(self, plan: list[Search]) -> list[Record]:
-        """The record of every planned run, in an order that depends on the plan alone."""
+    def run(self, plan: list[Search], meanwhile: Callable[[], None]) -> list[Record]:
+        """The record of every planned run, in an order that depends on the plan alone.
+
+        `meanwhile` is called once the first batches have started, when there is nothing to log.
+        """
         found: dict[Search, list[Record]] = {search: [] for search in plan}
-        self._run(found)
+        self._run(found, meanwhile)
         return [record for records in found.values() for record in sorted(records, key=_position)]
 
-    def _run(self, found: dict[Search, list[Record]]) -> None:
+    def _run(self, found: dict[Search, list[Record]], meanwhile: Callable[[], None]) -> None:
         batches = (batch for pair in found.items() for batch in self._batches(*pair))
-        self._drain(lambda: self._fill(batches))
+        self._drain(lambda: self._fill(batches), meanwhile)
 
-    def _drain(self, fill: Callable[[], bool]) -> None:
+    def _drain(self, fill: Callable[[], bool], meanwhile: Callable[[], None]) -> None:
+        fill()
+        meanwhile()
         while fill() or self._finished:
             waiting = None if not self._finished else 0
             for future in wait(self._running, waiting, FIRST_COMPLETED).done:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -43,8 +44,9 @@ def make_runs(
     executor: Executor,
     ledger: Ledger,
     began: float,
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> Runs:
-    """`began` is the sweep's start on the monotonic clock."""
+    """`began` is the sweep's start on the monotonic clock. `meanwhile` fills the first wait."""
     seconds, spent = settings.time_budget, time.monotonic() - began
     if seconds and spent > _RUNS_END * seconds:
         note(f"Starting and planning took {spent:.0f} s. Raise time_budget to leave time for runs.")
@@ -52,7 +54,7 @@ def make_runs(
     with Progress(sum(search.size for search in searches), deadline) as progress:
         parts = settings, datasets, executor, ledger, progress.advance
         driver = TimedDriver(*parts, deadline) if seconds else Driver(*parts)
-        records = driver.run(searches)
+        records = driver.run(searches, meanwhile)
     if driver.unfinished:
         note(
             f"time_budget={seconds:g} ran out with {driver.unfinished} of {len(searches)} searches "

@@ -59,9 +59,9 @@ class TimedDriver(Driver):
         self._stopped = 0
         self._began: dict[Future[list[Outcome]], tuple[float, float]] = {}
 
-    def _run(self, found: dict[Search, list[Record]]) -> None:
+    def _run(self, found: dict[Search, list[Record]], meanwhile: Callable[[], None]) -> None:
         self._lanes = {s: _Lane(self._batches(s, records), records) for s, records in found.items()}
-        self._drain(self._take_turns)
+        self._drain(self._take_turns, meanwhile)
         for search, lane in self._lanes.items():
             if not lane.records:  # It stays in sight, and any later sweep makes this run again.
                 spec, dataset = lane.waiting[0][1][0], self._datasets[search.dataset]
