@@ -75,36 +75,58 @@ def _inertia(products: Floats, start: Ints, max_iter: int, tolerance: float) -> 
     n, k = len(products), len(start)
     centres, squares = products[start], products[start, start]
     labels, sums, nearest = np.full(n, -1), np.zeros((k, n)), np.empty(n, dtype=np.int64)
-    everyone, costs, norms = np.arange(n), np.empty(n), products.diagonal().copy()
+    costs, norms, work = np.empty(n), products.diagonal().copy(), np.empty((2, k))
     for _ in range(max_iter):
         _assign(centres, squares, nearest, costs)
-        _refill(nearest, costs + norms, k)
+        if not (sizes := np.bincount(nearest, minlength=k)).all():
+            sizes = _refill(nearest, costs + norms, sizes)
         if not _move(products, nearest, labels, sums):
             break
-        sizes = np.maximum(np.bincount(labels, minlength=k), 1)
-        across, before = np.bincount(labels, centres[labels, everyone], k) / sizes, squares
-        np.multiply(sums, 1 / sizes[:, None], out=centres)
-        squares = np.bincount(labels, centres[labels, everyone], k) / sizes
-        if (before - 2 * across + squares).sum() <= tolerance:
+        if _recentre(labels, sums, sizes, centres, squares, work) <= tolerance:
             break
     _assign(centres, squares, nearest, costs)
     return float(costs.sum() + norms.sum())
 
 
-def _refill(labels: Ints, distances: Floats, k: int) -> None:
-    """An empty cluster takes the row that is furthest from its centre."""
-    if len(empty := np.flatnonzero(np.bincount(labels, minlength=k) == 0)):
-        labels[np.argsort(-distances)[: len(empty)]] = empty
+def _refill(labels: Ints, distances: Floats, sizes: Ints) -> Ints:
+    """An empty cluster takes the row that is furthest from its centre. Returns the new sizes."""
+    empty = np.flatnonzero(sizes == 0)
+    labels[np.argsort(-distances)[: len(empty)]] = empty
+    return np.maximum(np.bincount(labels, minlength=len(sizes)), 1)
 
 
 @kernel()
 def _assign(centres: Floats, squares: Floats, nearest: Ints, costs: Floats) -> None:
     """Each row's nearest centre, and the squared distance less the row's own square."""
+    for i in range(len(costs)):
+        nearest[i], costs[i] = 0, np.inf
     for c in range(len(centres)):
+        square = squares[c]
         for i in range(len(costs)):
-            cost = squares[c] - 2 * centres[c, i]
-            nearer = c == 0 or cost < costs[i]
-            nearest[i], costs[i] = c if nearer else nearest[i], cost if nearer else costs[i]
+            cost, least, label = square - 2 * centres[c, i], costs[i], nearest[i]
+            nearest[i] = c if cost < least else label
+            costs[i] = min(cost, least)
+
+
+@kernel()
+def _recentre(
+    labels: Ints, sums: Floats, sizes: Ints, centres: Floats, squares: Floats, work: Floats
+) -> float:
+    """Move the centres to their clusters' means. Returns the sum of their squared steps."""
+    for c in range(len(sizes)):
+        work[0, c] = work[1, c] = 0.0
+    for row, c in enumerate(labels):
+        work[0, c] += centres[c, row]
+        work[1, c] += sums[c, row]
+    steps = 0.0
+    for c in range(len(sizes)):
+        share = 1 / sizes[c]
+        square = work[1, c] * share * share
+        steps += squares[c] - 2 * work[0, c] * share + square
+        squares[c] = square
+        for i in range(len(labels)):
+            centres[c, i] = sums[c, i] * share
+    return steps
 
 
 @kernel()
@@ -114,10 +136,11 @@ def _move(products: Floats, nearest: Ints, labels: Ints, sums: Floats) -> int:
     for row in range(len(labels)):
         old, new = labels[row], nearest[row]
         if old != new:
-            for i in range(len(labels)):
-                sums[new, i] += products[row, i]
-            for i in range(len(labels) if old >= 0 else 0):
-                sums[old, i] -= products[row, i]
+            own, gaining, losing = products[row], sums[new], sums[old]
+            for i in range(len(own)):
+                gaining[i] += own[i]
+            for i in range(len(own) if old >= 0 else 0):
+                losing[i] -= own[i]
             labels[row] = new
             moves += 1
     return moves
