@@ -19,7 +19,7 @@ from clusterboard.harness.workers.executor import Executor
 
 _RUNS_END, _CHECKS_END = 0.75, 0.9
 """The shares of a time budget after which no run goes on, and no check of the leaders."""
-_AFTER_RUNS, _AFTER_CHECKS = 1.2, 0.7
+_AFTER_RUNS, _AFTER_CHECKS = 1.5, 1.1
 """Each leaves at least this many times what the start took, unless that is most of what is left.
 
 The report slows down as reading and planning do, on a large table or a busy machine.
@@ -68,7 +68,7 @@ def _ends(seconds: float | None, spent: float) -> tuple[float, float]:
     """When the runs must end, and when the checks, in seconds from the sweep's start."""
     if not seconds:
         return math.inf, math.inf
-    start = min(spent, (seconds - spent) / 2)
+    start = min(spent, 0.4 * (seconds - spent))
     return (
         min(_RUNS_END * seconds, seconds - _AFTER_RUNS * start),
         min(_CHECKS_END * seconds, seconds - _AFTER_CHECKS * start),

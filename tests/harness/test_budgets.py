@@ -146,7 +146,7 @@ def test_no_estimate_rests_on_the_first_runs_or_on_the_wait_for_them(monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("seconds", "start", "ends"), [(600, 3, (450, 540)), (40, 10, (28, 33)), (10, 6, (7.5, 8.6))]
+    ("seconds", "start", "ends"), [(600, 3, (450, 540)), (40, 10, (25, 29)), (10, 6, (7.5, 8.24))]
 )
 def test_a_slow_start_leaves_more_of_the_budget_for_the_report(seconds, start, ends):
     assert running._ends(seconds, start) == pytest.approx(ends)
