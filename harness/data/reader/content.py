@@ -10,7 +10,6 @@ import re
 import sys
 import zlib
 from collections.abc import Callable
-from itertools import filterfalse
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -59,7 +58,7 @@ def as_utf8(data: Content, encoding: str | None) -> tuple[Content, str]:
     if encoding is None:
         # Blocks of plain ASCII say nothing more, and would take longer to examine than to parse.
         blocks = (data[start : start + _BLOCK] for start in range(_BLOCK, len(data), _BLOCK))
-        telling = data[:_BLOCK] + b"".join(filterfalse(bytes.isascii, blocks))
+        telling = data[:_BLOCK] + b"".join(block for block in blocks if not block.isascii())
         found = chardet.detect(telling, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)
         encoding = found["encoding"] or "ascii"  # It has none for text with control characters.
     encoding = codecs.lookup(encoding).name.replace("ascii", "utf-8")
