@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -64,13 +65,12 @@ def on_embeddings(release: Path) -> Iterator[Row]:
     yield (row := _race("2,000 × 384 of unit length", table, release, target=5))
     with scratch() as folder:
         table.to_parquet(folder / "data.parquet")
-        # The first time fills UMAP's cache of kernels.
-        usages = [
-            measure("benchmarks.plain_umap", ["data.parquet"], folder, release) for _ in range(2)
-        ]
+        umap = partial(measure, "benchmarks.plain_umap", ["data.parquet"], folder, release)
+        umap()  # Fills UMAP's cache of kernels.
+        pairs = [(_sweep(_OURS, table).usage.seconds, umap().seconds) for _ in range(3)]
         ari = adjusted_rand_score(table["label"], pd.read_csv(folder / "umap.csv")["cluster"])
-    seconds = min(map(_seconds, usages))
-    yield Row(row.work, row.ours, "UMAP and HDBSCAN, 12 settings", seconds, 2, f"its ARI {ari:.2f}")
+    ours, theirs = np.min(pairs, axis=0)
+    yield Row(row.work, ours, "UMAP and HDBSCAN, 12 settings", theirs, 2, f"its ARI {ari:.2f}")
 
 
 def mean_shift(release: Path) -> Row:
