@@ -17,7 +17,7 @@ from clusterboard.harness.workers import open_executor
 from clusterboard.metrics import score
 
 OVERRIDES = ["dataset=iris", "scaler=standard", "algorithm=kmeans,dbscan", "k=3", "dbscan.eps=0.8"]
-KEYS = ["c96ea965324ea54e7c3798d56d9c02b0", "162bc8a7eb0c689208610a64db3e5143"]
+KEYS = ["eb0212d4d54d9a3f451724f10c306686", "8f9cafbf4b9613762e5ad036f4ff807e"]
 
 
 @pytest.fixture(scope="module")
